@@ -1,0 +1,34 @@
+name: geon_lab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - numpy=2.5.4
+  - scipy=1.18.1
+  - pandas=3.0.6
+  - matplotlib-base=3.11.2
+  - scikit-learn=1.9.1
+  - scikit-image=0.26.0
+  - numba=0.68.0
+  - open3d=0.19.0
+  - pillow=12.3.0
+  - tifffile=2026.9.20
+  - joblib=1.6.0
+  - threadpoolctl=3.7.0
+  - platformdirs=4.13.0
+  - pooch=1.9.0
+  - tqdm=4.70.1
+  - jupyterlab=4.6.4
+  - ipywidgets=8.1.9
+  - papermill=2.7.0
+  - nbval=0.11.0
+  - pytest=9.1.1
+  - hypothesis=6.170.1
+  - ruff=0.16.9
+  - mypy=1.20.0
+  - pip
+  - pip:
+      - manifold3d==4.0.0
+      - pypcd4==1.5.1
+      - trimesh==5.2.6

@@ -1,0 +1,38 @@
+"""Shape primitives in range images, and active recognition with feature space trajectories.
+
+Lengths are metres and angles are degrees. The camera frame has x right, y down and z forward.
+A pixel without a return is NaN.
+"""
+
+from importlib import import_module
+from typing import Any
+
+# Each name loads on first use, which keeps `import geon_lab` and `geon-lab --help` instant.
+_HOMES = {
+    "Box": "geometry.solids",
+    "Camera": "geometry.camera",
+    "Cone": "geometry.solids",
+    "Cylinder": "geometry.solids",
+    "FSTClassifier": "trajectories.fst",
+    "PrimitiveRecognizer": "primitives.recognizer",
+    "RangeImage": "geometry.range_image",
+    "SR4000": "sensors.sr4000",
+    "SceneModel": "primitives.scene_model",
+    "SmoothmaxAutoencoder": "networks.smoothmax_autoencoder",
+    "Sphere": "geometry.solids",
+    "ViewRecognizer": "trajectories.recognizer",
+    "find_primitives": "primitives.recognizer",
+    "read_range_image": "sensors.range_files",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

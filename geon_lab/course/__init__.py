@@ -1,0 +1,1 @@
+"""Running the lessons: figures, exercises, handouts and the book."""

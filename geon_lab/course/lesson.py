@@ -1,0 +1,154 @@
+"""What a notebook calls: publish a figure, record a number, check an exercise, show a control.
+
+In Jupyter these calls only display. Under `geon-lab reproduce` they also write files and enforce
+the lesson's claims.
+"""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import ipywidgets
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
+from geon_lab.plots.live import LivePicture
+from geon_lab.plots.style import PAGE_WIDTH, use_style
+
+NOT_DONE = "Not done yet: replace the ... above, then run both cells again."
+CORRECT = "Correct."
+
+
+def start() -> None:
+    """Set the figure style and tidy the way that numbers print."""
+    plt.close(plt.figure())  # the inline backend resets some settings when it first loads
+    use_style()
+    np.set_printoptions(precision=3, suppress=True, legacy="1.25")
+    pd.set_option("display.precision", 3, "display.max_colwidth", None)
+
+
+def say(text: str) -> None:
+    """Show Markdown, for a sentence whose numbers come from the run."""
+    display({"text/markdown": text, "text/plain": text}, raw=True)
+
+
+def publish(fig: Figure, number: str, data: pd.DataFrame | Mapping[str, Any]) -> None:
+    """Show one of the papers' figures; in a batch run, save it with its plotted numbers.
+
+    ``data`` is a table, or named arrays: each becomes a column, flattened row by row.
+    """
+    entry = FIGURES[number]
+    if folder := _run_folder():
+        stem = folder / entry.stem
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        fig.savefig(f"{stem}.png", metadata={"Software": None})
+        fig.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        if not isinstance(data, pd.DataFrame):
+            data = pd.DataFrame({name: pd.Series(np.ravel(v)) for name, v in data.items()})
+        labelled_rows = any(data.index.names) or not pd.api.types.is_integer_dtype(data.index)
+        data.to_csv(f"{stem}.csv", index=labelled_rows, float_format="%.6g")
+    display(fig)
+    plt.close(fig)
+    say(f"**{entry.name}.** {entry.shows}")
+
+
+def record(
+    number: str,
+    quantity: str,
+    ours: float,
+    *,
+    tolerance: float,
+    published: float | None = None,
+    spread: float | None = None,
+) -> None:
+    """In a batch run, add a row to ``results.csv``.
+
+    ``spread`` is the standard deviation over seeds, and ``tolerance`` is how far a rerun on
+    another processor may move ``ours``.
+    """
+    values = {"published": published, "ours": ours, "spread": spread, "tolerance": tolerance}
+    row = {"figure": FIGURES[number].number, "quantity": quantity}
+    numbers = {name: None if value is None else float(value) for name, value in values.items()}
+    if folder := _run_folder():
+        with (folder / RECORDS_FILE).open("a", encoding="utf-8") as file:
+            print(json.dumps(row | numbers), file=file)
+
+
+def expect(holds: object, claim: str) -> None:
+    """Assert a result that the prose states. With other parameters a failure is only noted."""
+    if holds:
+        return
+    if os.environ.get(STRICT_VARIABLE):
+        raise AssertionError(f"the lesson's claim does not hold: {claim}")
+    say(f"*The text describes the default parameters. In this run it is not true that {claim}.*")
+
+
+def check(answer: object, expected: object, hint: str, tolerance: float = 1e-6) -> None:
+    """Tell a student whether an answer is right, and give the hint if it is not.
+
+    ``answer`` may be a function of no arguments, which is called here so that a mistake in it
+    does not stop the notebook. ``tolerance`` is absolute, beside a relative one of 1e-5.
+    """
+    try:
+        answer = answer() if callable(answer) else answer
+    except Exception as error:
+        unfilled = "ellipsis" in str(error).lower()
+        print(NOT_DONE if unfilled else f"Not yet: your code raised {error!r}. Hint: {hint}")
+        return
+    if _is_blank(answer):
+        print(NOT_DONE)
+    elif fault := _fault(answer, expected, tolerance):
+        print(f"Not yet: {fault}. Hint: {hint}")
+    else:
+        print(CORRECT)
+
+
+def live(
+    draw: Callable[..., object],
+    figsize: tuple[float, float] = (PAGE_WIDTH, 2.6),
+    **controls: ipywidgets.ValueWidget,
+) -> None:
+    """Show controls and the picture that ``draw(figure, **values)`` makes of their values."""
+    show_widget(LivePicture(draw, controls, figsize))
+
+
+def show_widget(widget: ipywidgets.Widget) -> None:
+    """Display a widget, except in a batch run: saved notebooks would show an empty placeholder."""
+    if _run_folder():
+        say("*A live control appears here when you run this notebook in Jupyter.*")
+    else:
+        display(widget)
+
+
+def _run_folder() -> Path | None:
+    folder = os.environ.get(RUN_FOLDER_VARIABLE)
+    return Path(folder) if folder else None
+
+
+def _is_blank(answer: object) -> bool:
+    if isinstance(answer, list | tuple):
+        return any(_is_blank(item) for item in answer)
+    return answer is ... or answer is None
+
+
+def _fault(answer: Any, expected: Any, tolerance: float) -> str | None:
+    """Say what is wrong with an answer without giving the right one away."""
+    try:
+        answer, expected = np.asarray(answer), np.asarray(expected)
+        if answer.shape != expected.shape:
+            return f"your answer has shape {answer.shape}, and {expected.shape} is wanted"
+        if expected.dtype.kind in "iuf":
+            same = np.isclose(answer.astype(float), expected, atol=tolerance, equal_nan=True)
+        else:
+            same = np.char.lower(answer.astype(str)) == np.char.lower(expected.astype(str))
+    except (TypeError, ValueError):
+        return "that is not the kind of answer asked for"
+    if np.all(same):
+        return None
+    return f"{np.sum(~same)} of {same.size} values differ" if same.size > 1 else "that is not it"

@@ -1,0 +1,1 @@
+"""Data sets, training recipes, scores and the published values."""

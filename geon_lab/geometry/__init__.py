@@ -1,0 +1,1 @@
+"""Solids, cameras and range images: the nouns that every other folder shares."""

@@ -1,0 +1,1 @@
+"""The dissertation's neural networks, with gradients derived by hand."""

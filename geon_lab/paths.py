@@ -1,0 +1,22 @@
+"""Where the lessons, the samples and the reader's data are, in a checkout or an installed copy."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
+
+
+def bundled(name: str) -> Path:
+    """Return ``notebooks`` or ``data/samples``, which a wheel carries inside the package."""
+    return (PACKAGE.parent if IN_CHECKOUT else PACKAGE / "bundled") / name
+
+
+def data_folder() -> Path:
+    """Return the folder for data sets and captures.
+
+    It is ``GEON_LAB_DATA`` if set, else ``data`` in the checkout or, for an installed copy, in
+    the working folder.
+    """
+    default = (PACKAGE.parent if IN_CHECKOUT else Path.cwd()) / "data"
+    return Path(os.environ.get("GEON_LAB_DATA") or default).expanduser().resolve()

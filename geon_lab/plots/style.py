@@ -1,0 +1,40 @@
+"""One look for every figure: fit to print, and safe for colour-blind readers."""
+
+import matplotlib as mpl
+from cycler import cycler
+
+COLUMN_WIDTH = 3.5  # inches
+PAGE_WIDTH = 7.0
+
+# Okabe and Ito's colours.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+SHAPE_COLORS = {
+    "background": "#999999",
+    "box": "#0072B2",
+    "cone": "#D55E00",
+    "cylinder": "#009E73",
+    "sphere": "#CC79A7",
+    "torus": "#E69F00",
+}
+DEPTH_COLORMAP = "cividis_r"  # near is bright
+
+
+def use_style() -> None:
+    """Make the project's style matplotlib's default."""
+    mpl.rcParams.update(
+        {
+            "figure.figsize": (COLUMN_WIDTH, 2.5),
+            "figure.dpi": 120,
+            "figure.constrained_layout.use": True,
+            "savefig.dpi": 200,
+            "font.size": 8,
+            "axes.titlesize": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.prop_cycle": cycler(color=PALETTE),
+            "legend.frameon": False,
+            "image.cmap": DEPTH_COLORMAP,
+            "image.interpolation": "nearest",
+            "pdf.fonttype": 42,  # TrueType, which journals ask for
+        }
+    )

@@ -1,0 +1,1 @@
+"""From a range image to its shape primitives."""

@@ -1,0 +1,1 @@
+"""Simulated data: ray-cast scenes, sensor noise and shaded CAD parts."""
