@@ -107,3 +107,4 @@ class Box:
 
 Solid = Sphere | Cylinder | Cone | Box
 SHAPES = ("box", "cone", "cylinder", "sphere")
+SOLIDS: dict[str, type[Solid]] = {"box": Box, "cone": Cone, "cylinder": Cylinder, "sphere": Sphere}
