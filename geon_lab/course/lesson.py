@@ -17,12 +17,12 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from geon_lab.course.checks import check
 from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
 
-NOT_DONE = "Not done yet: replace the ... above, then run both cells again."
-CORRECT = "Correct."
+__all__ = ["check", "expect", "live", "publish", "record", "say", "show_widget", "start"]
 
 
 def start() -> None:
@@ -89,26 +89,6 @@ def expect(holds: object, claim: str) -> None:
     say(f"*The text describes the default parameters. In this run it is not true that {claim}.*")
 
 
-def check(answer: object, expected: object, hint: str, tolerance: float = 1e-6) -> None:
-    """Tell a student whether an answer is right, and give the hint if it is not.
-
-    ``answer`` may be a function of no arguments, which is called here so that a mistake in it
-    does not stop the notebook. ``tolerance`` is absolute, beside a relative one of 1e-5.
-    """
-    try:
-        answer = answer() if callable(answer) else answer
-    except Exception as error:
-        unfilled = "ellipsis" in str(error).lower()
-        print(NOT_DONE if unfilled else f"Not yet: your code raised {error!r}. Hint: {hint}")
-        return
-    if _is_blank(answer):
-        print(NOT_DONE)
-    elif fault := _fault(answer, expected, tolerance):
-        print(f"Not yet: {fault}. Hint: {hint}")
-    else:
-        print(CORRECT)
-
-
 def live(
     draw: Callable[..., object],
     figsize: tuple[float, float] = (PAGE_WIDTH, 2.6),
@@ -129,26 +109,3 @@ def show_widget(widget: ipywidgets.Widget) -> None:
 def _run_folder() -> Path | None:
     folder = os.environ.get(RUN_FOLDER_VARIABLE)
     return Path(folder) if folder else None
-
-
-def _is_blank(answer: object) -> bool:
-    if isinstance(answer, list | tuple):
-        return any(_is_blank(item) for item in answer)
-    return answer is ... or answer is None
-
-
-def _fault(answer: Any, expected: Any, tolerance: float) -> str | None:
-    """Say what is wrong with an answer without giving the right one away."""
-    try:
-        answer, expected = np.asarray(answer), np.asarray(expected)
-        if answer.shape != expected.shape:
-            return f"your answer has shape {answer.shape}, and {expected.shape} is wanted"
-        if expected.dtype.kind in "iuf":
-            same = np.isclose(answer.astype(float), expected, atol=tolerance, equal_nan=True)
-        else:
-            same = np.char.lower(answer.astype(str)) == np.char.lower(expected.astype(str))
-    except (TypeError, ValueError):
-        return "that is not the kind of answer asked for"
-    if np.all(same):
-        return None
-    return f"{np.sum(~same)} of {same.size} values differ" if same.size > 1 else "that is not it"

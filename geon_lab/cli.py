@@ -1,0 +1,84 @@
+"""The ``geon-lab`` command. Each subcommand imports its work late, so that help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return its exit status."""
+    options = _parser().parse_args(arguments)
+    try:
+        return _run(options)
+    except (ValueError, OSError, ImportError) as error:
+        print(f"geon-lab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    match options.command:
+        case "reproduce":
+            from geon_lab.course.reproduce import list_lessons, reproduce
+
+            if not options.list:
+                typed = dict(options.parameter)
+                return reproduce(options.what, options.out, typed, options.check_exercises)
+            list_lessons(options.what)
+        case "segment":
+            from geon_lab.course.segment import segment_files
+
+            return segment_files(**{k: v for k, v in vars(options).items() if k != "command"})
+        case "download":
+            from geon_lab.sensors.downloads import download
+
+            print(f"{options.name} is in {download(options.name)}")
+        case "handouts":
+            from geon_lab.course.exercises import write_handouts
+
+            write_handouts(options.out)
+        case "book":
+            from geon_lab.course.book import build_book
+
+            print(f"Open {build_book(options.out)}")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="geon-lab", description="Reproduce two papers on 3-D recognition, and use them."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    add = commands.add_parser("reproduce", help="run lessons and save their figures").add_argument
+    add("what", nargs="*", metavar="WHAT",
+        help="a notebook (07), a figure (6-12, fst-3), dissertation, fst or all "
+        "(default: both papers)")  # fmt: skip
+    add("--out", type=Path, default=Path("build"), metavar="DIR", help="default: build")
+    add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
+        help="change a parameter in each chosen notebook that has it")  # fmt: skip
+    add("--list", action="store_true", help="show the figures and their parameters")
+    add("--check-exercises", action="store_true", help="also try every exercise's solution")
+
+    add = commands.add_parser("segment", help="find the primitives in range files").add_argument
+    add("files", nargs="+", type=Path, metavar="FILE")
+    add("--out", type=Path, required=True, metavar="DIR", help="results go to DIR/NAME")
+    add("--camera", help="kinect, sr4000, fx,fy,cx,cy, an Open3D intrinsics JSON file or a "
+        "RealSense metadata file; needed when the file holds no geometry")  # fmt: skip
+    add("--depth-unit", type=float, metavar="METRES",
+        help="one unit of depth (default: 0.001 for integers, 1 for floats)")  # fmt: skip
+    add("--frame", type=int, metavar="N", help="which frame of a stream, from 0")
+    add("--variable", metavar="NAME", help="which array of a file that holds several")
+    add("--max-range", type=float, metavar="METRES", help="ignore whatever is farther away")
+
+    add = commands.add_parser("download", help="fetch a public data set").add_argument
+    add("name", choices=["coil-20", "coil-100", "osd"])
+
+    add = commands.add_parser("handouts", help="write the lessons without solutions").add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="files already there are kept")
+
+    add = commands.add_parser("book", help="build the static site, in a checkout").add_argument
+    add("--out", type=Path, default=Path("build/book"), metavar="DIR", help="default: build/book")
+    return parser

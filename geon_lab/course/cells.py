@@ -1,0 +1,32 @@
+"""Read a lesson's cells by their tags."""
+
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    """Open a notebook file."""
+    return nbformat.read(path, as_version=4)
+
+
+def has_tag(cell: NotebookNode, tag: str) -> bool:
+    """Say whether a cell carries a tag."""
+    return tag in cell.metadata.get("tags", [])
+
+
+def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
+    """Return the cells that carry a tag, in order."""
+    return [cell for cell in notebook.cells if has_tag(cell, tag)]
+
+
+def title(notebook: NotebookNode) -> str:
+    """Return the lesson's first heading."""
+    return notebook.cells[0].source.splitlines()[0].removeprefix("# ")
+
+
+def clear_outputs(cell: NotebookNode) -> None:
+    """Make a cell look as if it had never run."""
+    if cell.cell_type == "code":
+        cell.outputs, cell.execution_count = [], None

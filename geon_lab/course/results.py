@@ -1,0 +1,45 @@
+"""``results.csv``: the published numbers beside ours."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from geon_lab.course.index import FIGURES
+
+COLUMNS = ["figure", "quantity", "published", "ours", "spread", "tolerance"]
+
+
+def read(figures_folder: Path) -> pd.DataFrame:
+    """Return a folder's results; none yet is an empty table."""
+    path = figures_folder / "results.csv"
+    return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=COLUMNS)
+
+
+def update(figures_folder: Path, remade: Sequence[str], records: Path) -> None:
+    """Replace the rows of the ``remade`` figures by a run's records, and keep the others."""
+    rows = [row for row in read(figures_folder).to_dict("records") if row["figure"] not in remade]
+    if records.exists():
+        rows += map(json.loads, records.read_text(encoding="utf-8").splitlines())
+    rows.sort(key=lambda row: list(FIGURES).index(row["figure"]))
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    table.to_csv(
+        figures_folder / "results.csv", index=False, float_format="%.5g", lineterminator="\n"
+    )
+
+
+def drift(committed: Path, fresh: Path) -> list[str]:
+    """List the committed figures that are missing and the numbers that left their tolerance."""
+    faults = [
+        f"figure {figure.number} is missing from {folder}"
+        for figure in FIGURES.values()
+        for folder in (committed, fresh)
+        if not (folder / f"{figure.stem}.png").exists()
+    ]
+    both = read(committed).merge(read(fresh), "outer", COLUMNS[:2], suffixes=("", "_now"))
+    moved = both[~((both.ours - both.ours_now).abs() <= both.tolerance)]  # a lost row is NaN
+    return faults + [
+        f"figure {row.figure}, {row.quantity}: {row.ours} ± {row.tolerance} is now {row.ours_now}"
+        for row in moved.itertuples()
+    ]
