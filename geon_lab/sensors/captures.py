@@ -1,0 +1,96 @@
+"""Labelled captures: a range image, the part that each pixel shows, and each part's shape."""
+
+import re
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.array_files import read_npz_arrays
+from geon_lab.sensors.range_files import SUFFIXES, blaming, read_range_image
+
+
+def save_labelled_capture(
+    folder: str | PathLike[str], image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]
+) -> Path:
+    """Save under the next free name, ``capture_0001.npz`` and so on, and return its path.
+
+    Part k of ``part_map`` has the shape ``shapes[k]``, and 0 is the background.
+    """
+    _check_labels(image, part_map, shapes)
+    labels = {
+        "part_map": part_map.astype(np.uint16),
+        "part_ids": np.array(list(shapes), dtype=np.uint16),
+        "part_shapes": np.array(list(shapes.values()), dtype=str),
+    }
+    path = _reserve_name(Path(folder).expanduser())
+    try:
+        return image.save(path, **labels)
+    finally:
+        if path.stat().st_size == 0:
+            path.unlink()
+
+
+def read_labelled_captures(
+    folder: str | PathLike[str],
+) -> tuple[list[RangeImage], list[np.ndarray], list[dict[int, str]]]:
+    """Return a folder's images, part maps and shapes, as `PrimitiveRecognizer.fit` takes them."""
+    images, part_maps, shapes = [], [], []
+    for path in range_files_in(folder):
+        # An empty file is a name that a capture reserved just before the power failed.
+        if path.suffix.lower() != ".npz" or path.stat().st_size == 0:
+            continue
+        image = read_range_image(path)
+        with blaming(path):
+            labels = read_npz_arrays(path, ["part_map", "part_ids", "part_shapes"])
+            if len(labels) < 3:
+                raise ValueError("it has no labels: mark it in notebook 03, or move it elsewhere")
+            ids, names = labels["part_ids"].tolist(), labels["part_shapes"].tolist()
+            shapes.append(dict(zip(ids, names, strict=True)))
+            _check_labels(image, labels["part_map"], shapes[-1])
+        images.append(image)
+        part_maps.append(labels["part_map"].astype(np.int32))
+    if not images:
+        raise ValueError(f"{folder} holds no labelled captures; notebook 03 makes them")
+    return images, part_maps, shapes
+
+
+def range_files_in(folder: str | PathLike[str]) -> list[Path]:
+    """List a folder's range files in natural order, frame_2 before frame_10."""
+
+    def natural(path: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
+
+    files = [
+        path
+        for path in Path(folder).expanduser().iterdir()
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+    ]
+    # A RealSense snapshot comes with a metadata file and a coloured picture.
+    snapshots = [path.stem.lower() for path in files if path.suffix.lower() == ".raw"]
+    extras = {stem + ending for stem in snapshots for ending in ("_metadata.csv", ".png")}
+    return sorted((path for path in files if path.name.lower() not in extras), key=natural)
+
+
+def _reserve_name(folder: Path) -> Path:
+    """Create the next file, empty. The file system refuses if another notebook got there first."""
+    folder.mkdir(parents=True, exist_ok=True)
+    taken = (re.match(r"capture_(\d+)", path.name) for path in folder.iterdir())
+    number = max((int(match[1]) for match in taken if match), default=0)
+    while True:
+        number += 1
+        path = folder / f"capture_{number:04d}.npz"
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        return path
+
+
+def _check_labels(image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]) -> None:
+    if part_map.shape != image.shape:
+        raise ValueError(f"the part map has shape {part_map.shape} and the image {image.shape}")
+    if unnamed := set(np.unique(part_map).tolist()) - {0, *shapes}:
+        raise ValueError(f"no shape is given for part {min(unnamed)}")

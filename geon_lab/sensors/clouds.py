@@ -1,0 +1,126 @@
+"""Clouds of points, laid out as range images in our camera frame."""
+
+import warnings
+
+import numpy as np
+
+from geon_lab.geometry.camera import Camera
+from geon_lab.sensors.limits import check_size
+
+_NOT_ONE_VIEW = (
+    "the points must be one view in the sensor's own frame, with z forward, or with y up and z "
+    "backward"
+)
+
+
+def orient_grid(points: np.ndarray) -> np.ndarray:
+    """Flip the axes of an organised cloud until x grows with the column and y with the row."""
+    points = _in_front(points)
+    rows, columns = np.nonzero(~np.isnan(points[..., 2]))
+    few = slice(None, None, len(rows) // 5000 + 1)
+    rows, columns = rows[few], columns[few]
+    x, y, z = points[rows, columns].T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        agreement = np.array([np.corrcoef(x / z, columns)[0, 1], np.corrcoef(y / z, rows)[0, 1]])
+    if not (np.abs(agreement) > 0.9).all():
+        raise ValueError(
+            f"its three values a pixel are not x, y and z as a camera sees them: {_NOT_ONE_VIEW}. "
+            "A colour picture of depth does not hold the distances"
+        )
+    return points * np.array([*np.sign(agreement), 1], np.float32)
+
+
+def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
+    """Give each pixel the nearest of the points (n, 3) that fall on it, unmoved."""
+    points = _in_front(points)
+    points = points[~np.isnan(points[:, 2])]
+    if camera is None:
+        raise ValueError(
+            "an unorganised cloud needs a camera to lay it out as an image (--camera). Give the "
+            f"one that took it; failing that, {_camera_that_fits(points)} would hold it"
+        )
+    places = camera.project(points)
+    pixels = np.rint(places.clip(-1, 1e6)).astype(np.intp)
+    height, width = camera.shape or _shape_about_center(camera, pixels)
+    check_size(height * width)
+    inside = (pixels >= 0).all(axis=1) & (pixels[:, 0] < height) & (pixels[:, 1] < width)
+    if inside.mean() < 0.99:
+        message = (
+            f"{1 - inside.mean():.0%} of the points lie outside the camera's view; "
+            f"--camera {_camera_that_fits(points)} would hold them all"
+        )
+        if inside.mean() < 0.5:
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)
+    points, places = points[inside], places[inside]
+    index = pixels[inside] @ [width, 1]
+    nearest = np.full(height * width, np.inf, np.float32)
+    np.minimum.at(nearest, index, points[:, 2])
+    seen = points[:, 2] == nearest[index]
+    grid = np.full((height, width, 3), np.nan, np.float32)
+    grid.reshape(-1, 3)[index[seen]] = points[seen]
+    if _is_sparse(grid, places[seen]):
+        _fill_between(grid, points[seen], places[seen])
+    return grid
+
+
+def _in_front(points: np.ndarray) -> np.ndarray:
+    """Mark empty points as NaN, and turn a cloud with y up and z backward to face forward."""
+    points = np.array(points, dtype=np.float32)
+    x, y, z = np.moveaxis(points, -1, 0)
+    returned = np.isfinite(x + y + z) & (z != 0) & (z != 65535)
+    ahead, behind = np.sum(returned & (z > 0)), np.sum(returned & (z < 0))
+    if ahead + behind == 0:
+        raise ValueError("it is empty: no point has a return")
+    if min(ahead, behind) > 0.05 * (ahead + behind):
+        raise ValueError(f"it has points on both sides of the sensor, but {_NOT_ONE_VIEW}")
+    if behind > ahead:
+        points[..., 1:] *= -1
+    points[~(returned & (z > 0))] = np.nan
+    return points
+
+
+def _shape_about_center(camera: Camera, pixels: np.ndarray) -> tuple[int, int]:
+    """A camera without a size is centred, give or take a tenth."""
+    centered = np.rint(2 * np.array([camera.cy, camera.cx]) + 1).clip(1)
+    height, width = np.clip(pixels.max(axis=0) + 1, centered, 1.1 * centered).astype(int).tolist()
+    return height, width
+
+
+def _camera_that_fits(points: np.ndarray) -> str:
+    """Describe a camera that sees the whole cloud, with about one point to a pixel."""
+    low, high = np.percentile(points[:, :2] / points[:, 2:], [0.05, 99.95], axis=0)
+    extent = np.maximum(high - low, 1e-3)
+    focal = max(1, round(np.sqrt(len(points) / extent.prod())))
+    (cx, cy), (width, height) = -low * focal, np.ceil(extent * focal) + 1
+    return f"{focal},{focal},{cx:.1f},{cy:.1f},{width:.0f},{height:.0f}"
+
+
+def _is_sparse(grid: np.ndarray, places: np.ndarray) -> bool:
+    """A cloud is coarser than the pixels if many of its points have an empty pixel beside them."""
+    filled = ~np.isnan(grid[..., 2])
+    with_neighbors = np.sum(filled[:-1, :-1] & filled[1:, :-1] & filled[:-1, 1:])
+    # Points on pixel centres came from this camera, so unless thinned out their gaps are real.
+    on_centers = np.abs(places - np.rint(places)).mean() < 0.1
+    return bool(len(places) >= 100 and with_neighbors < (0.1 if on_centers else 0.9) * len(places))
+
+
+def _fill_between(grid: np.ndarray, points: np.ndarray, places: np.ndarray) -> None:
+    """Fill the empty pixels from small triangles of points, never across a hole or a depth jump."""
+    from scipy.spatial import Delaunay
+
+    mesh = Delaunay(places)
+    corners = points[mesh.simplices]
+    # Dividing by z makes an edge's length comparable between near and far surfaces.
+    edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1) / corners[..., 2]
+    small = edges.max(axis=1) < 3 * np.median(edges.max(axis=1))
+    empty = np.argwhere(np.isnan(grid[..., 2]))
+    triangle = mesh.find_simplex(empty)
+    covered = (triangle >= 0) & small[triangle]
+    empty, triangle = empty[covered], triangle[covered]
+    affine = mesh.transform[triangle]
+    first_two = np.einsum("nij,nj->ni", affine[:, :2], empty - affine[:, 2])
+    # Weights that are linear in the image become linear in space when divided by z.
+    weights = np.column_stack([first_two, 1 - first_two.sum(axis=1)]) / corners[triangle, :, 2]
+    weights /= weights.sum(axis=1, keepdims=True)
+    grid[tuple(empty.T)] = np.einsum("nk,nkj->nj", weights, corners[triangle])
