@@ -1,0 +1,63 @@
+"""Smoothmax, a differentiable maximum that keeps the winner's place (dissertation, 4.2.1).
+
+The kernels take arrays of shape (super-features, windows, patches) and work along the windows.
+Patches come last so that the innermost loop is long and free of dependencies.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geon_lab.networks.exponential import clamped_exp, kernel
+
+
+def smoothmax(x: ArrayLike, alpha: float) -> np.ndarray:
+    """s = x · softmax(αx) along the last axis.
+
+    >>> smoothmax([0.2, 0.9, 0.5], alpha=100).round(3)
+    array([0. , 0.9, 0. ])
+    """
+    x = np.atleast_1d(np.asarray(x, dtype=float))
+    columns = np.ascontiguousarray(x.reshape(-1, x.shape[-1]).T)[np.newaxis]
+    shares, s = np.empty_like(columns), np.empty_like(columns)
+    smoothmax_forward(columns, float(alpha), shares, s)
+    return s[0].T.reshape(x.shape)
+
+
+@kernel
+def smoothmax_forward(x: np.ndarray, alpha: float, shares: np.ndarray, s: np.ndarray) -> None:
+    """Fill `shares` with E = softmax(αx), and `s` with x · E."""
+    n_features, n_windows, n_patches = x.shape
+    for f in range(n_features):
+        # Subtracting the largest exponent changes no share and prevents overflow.
+        largest = alpha * x[f, 0]
+        for k in range(n_windows):
+            for p in range(n_patches):
+                largest[p] = max(largest[p], alpha * x[f, k, p])
+        total = np.zeros(n_patches, x.dtype)
+        for k in range(n_windows):
+            for p in range(n_patches):
+                power = clamped_exp(alpha * x[f, k, p] - largest[p])
+                shares[f, k, p] = power
+                total[p] += power
+        scale = np.reciprocal(total)
+        for k in range(n_windows):
+            for p in range(n_patches):
+                share = shares[f, k, p] * scale[p]
+                shares[f, k, p] = share
+                s[f, k, p] = x[f, k, p] * share
+
+
+@kernel
+def smoothmax_backward(x: np.ndarray, alpha: float, shares: np.ndarray, g: np.ndarray) -> None:
+    """Turn `g` from the cost's gradient with respect to s into that with respect to x."""
+    n_features, n_windows, n_patches = x.shape
+    for f in range(n_features):
+        g_dot_s = np.zeros(n_patches, x.dtype)
+        for k in range(n_windows):
+            for p in range(n_patches):
+                g_dot_s[p] += g[f, k, p] * x[f, k, p] * shares[f, k, p]
+        for k in range(n_windows):
+            for p in range(n_patches):
+                # δ_k = E_k (g_k + α (g_k x_k − Σ_m g_m s_m)); the printed form is in docs/errata.md
+                g_k = g[f, k, p]
+                g[f, k, p] = shares[f, k, p] * (g_k + alpha * (g_k * x[f, k, p] - g_dot_s[p]))

@@ -1,0 +1,20 @@
+"""The dissertation's choice of stages."""
+
+from sklearn.base import BaseEstimator
+
+from geon_lab.networks.classifier import PatchClassifier
+from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
+from geon_lab.primitives.patches import ScaledPatches
+from geon_lab.primitives.regions import RegionGrowing
+from geon_lab.primitives.smoothing import KernelSmoother
+
+
+def published_stages() -> dict[str, BaseEstimator]:
+    """Fresh, unfitted stages, by their names in `PrimitiveRecognizer`."""
+    return {
+        "patches": ScaledPatches(),
+        "features": SmoothmaxAutoencoder(max_patches=6000, random_state=0),
+        "classifier": PatchClassifier(random_state=0),
+        "smoother": KernelSmoother(),
+        "grouping": RegionGrowing(),
+    }
