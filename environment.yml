@@ -32,3 +32,7 @@ dependencies:
       - manifold3d==4.0.0
       - pypcd4==1.5.1
       - trimesh==5.2.6
+      - myst-nb==1.4.0
+      - sphinx-book-theme==1.4.0
+      - sphinx-mathjax-offline==0.0.2
+      - playwright==1.66.1

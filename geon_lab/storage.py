@@ -7,6 +7,7 @@ those in the caller's fixed list, so opening a file never runs code from it.
 import json
 import os
 import zipfile
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ Estimator = TypeVar("Estimator", bound=BaseEstimator)
 
 
 def save_estimator(path: str | Path, estimator: BaseEstimator, stages: Iterable[type]) -> None:
-    """Write the parameters and the learned (``name_``) attributes of an estimator and its stages."""
+    """Write the parameters and learned (``name_``) attributes of an estimator and its stages."""
     known = {type(estimator), *stages}
     arrays: dict[str, Any] = {}
 
@@ -91,12 +92,14 @@ def load_estimator(path: str | Path, cls: type[Estimator], stages: Iterable[type
             if sum(entry.file_size for entry in archive.infolist()) > LARGEST_FILE:
                 raise ValueError(f"it unpacks to more than {LARGEST_FILE // 2**30} GiB")
         with np.load(path, allow_pickle=False) as file:
+            if "estimator" not in file:
+                raise ValueError("it is not a saved model")
             if int(file["format"]) != FORMAT:
                 raise ValueError(f"it has format {file['format']}, and this release reads {FORMAT}")
             estimator = build(json.loads(str(file["estimator"])))
         if not isinstance(estimator, cls):
             raise ValueError(f"it holds a {type(estimator).__name__}")
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"cannot load {path} as a {cls.__name__}: {error}") from error
     return estimator
 
