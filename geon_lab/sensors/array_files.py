@@ -30,7 +30,7 @@ def read_picture(path: Path, frame: int) -> np.ndarray:
     is_png = path.suffix.lower() == ".png"
     opener = PngImagePlugin.PngImageFile if is_png else TiffImagePlugin.TiffImageFile
     with opener(path) as picture:
-        check_frame(frame, picture.n_frames)
+        check_frame(frame, getattr(picture, "n_frames", 1))
         picture.seek(frame)
         check_size(picture.width * picture.height)
         if not picture.mode.startswith(("I", "F")):

@@ -9,7 +9,8 @@ import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.array_files import read_npz_arrays
-from geon_lab.sensors.range_files import SUFFIXES, blaming, read_range_image
+from geon_lab.sensors.frames import range_files_in, window_around
+from geon_lab.sensors.range_files import blaming, read_range_image
 
 
 def save_labelled_capture(
@@ -31,6 +32,17 @@ def save_labelled_capture(
     finally:
         if path.stat().st_size == 0:
             path.unlink()
+
+
+def save_marked_object(
+    folder: str | PathLike[str], image: RangeImage, region: np.ndarray, shape: str, margin: int
+) -> Path:
+    """Trim an image to ``margin`` pixels around its one object, and save it labelled."""
+    if not shape.strip():
+        raise ValueError("the object has no shape yet: name it")
+    window = window_around(region, margin)
+    labels = {1: shape.strip().lower()}
+    return save_labelled_capture(folder, image.crop(*window), region[window].astype(int), labels)
 
 
 def read_labelled_captures(
@@ -55,23 +67,6 @@ def read_labelled_captures(
     if not images:
         raise ValueError(f"{folder} holds no labelled captures; notebook 03 makes them")
     return images, part_maps, shapes
-
-
-def range_files_in(folder: str | PathLike[str]) -> list[Path]:
-    """List a folder's range files in natural order, frame_2 before frame_10."""
-
-    def natural(path: Path) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
-
-    files = [
-        path
-        for path in Path(folder).expanduser().iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
-    ]
-    # A RealSense snapshot comes with a metadata file and a coloured picture.
-    snapshots = [path.stem.lower() for path in files if path.suffix.lower() == ".raw"]
-    extras = {stem + ending for stem in snapshots for ending in ("_metadata.csv", ".png")}
-    return sorted((path for path in files if path.name.lower() not in extras), key=natural)
 
 
 def _reserve_name(folder: Path) -> Path:

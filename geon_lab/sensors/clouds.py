@@ -53,7 +53,7 @@ def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
             raise ValueError(message)
         warnings.warn(message, stacklevel=2)
     points, places = points[inside], places[inside]
-    index = pixels[inside] @ [width, 1]
+    index = pixels[inside, 0] * width + pixels[inside, 1]
     nearest = np.full(height * width, np.inf, np.float32)
     np.minimum.at(nearest, index, points[:, 2])
     seen = points[:, 2] == nearest[index]

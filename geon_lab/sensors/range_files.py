@@ -13,7 +13,7 @@ from geon_lab.geometry.range_image import CAPTURE_FORMAT, RangeImage, unit_of
 from geon_lab.sensors import array_files, cloud_files, swissranger_files
 from geon_lab.sensors.cameras import CAMERA_CHOICES, CameraLike, as_camera, check_fit
 from geon_lab.sensors.clouds import orient_grid, project_cloud
-from geon_lab.sensors.limits import check_frame
+from geon_lab.sensors.limits import NoSuchFrame, check_frame
 from geon_lab.sensors.text_tables import MAX_CLOUD_COLUMNS, read_table
 
 _TEXT = (".dat", ".csv", ".tsv", ".txt", ".asc", ".xyz", ".pts")
@@ -105,8 +105,8 @@ def blaming(path: Path) -> Iterator[None]:
         while origin and origin.tb_next:
             origin = origin.tb_next
         ours = origin and origin.tb_frame.f_globals["__name__"].startswith("geon_lab.")
-        if ours and type(error) is ValueError:
-            raise ValueError(f"{path}: {error}") from None
+        if ours and type(error) in (ValueError, NoSuchFrame):
+            raise type(error)(f"{path}: {error}") from None
         detail = str(error).partition("\n")[0][:200]
         message = f"{path}: it is truncated, damaged or not a {path.suffix} file ({detail})"
         raise ValueError(message) from error

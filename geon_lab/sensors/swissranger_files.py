@@ -16,7 +16,7 @@ from geon_lab.sensors.text_tables import Table
 ROWS, COLUMNS = 144, 176
 SATURATED = 0xFFF8  # a distance or amplitude word from here up
 WORD_AT_30_MHZ = 5 / 65536  # metres in one step of a distance word
-_LENS_OFFSET = 0.011  # distance is measured from this many metres behind the origin
+LENS_OFFSET = 0.011  # distance is measured from this many metres behind the origin
 _FRAME_RECORD = 3
 
 # Each block of a .dat in its usual order, and how the various writers head it.
@@ -140,4 +140,4 @@ def _image_from_words(words: np.ndarray, camera: Camera, unit: float) -> RangeIm
     rays = camera.rays(distance.shape)
     # A word is the distance along the ray, not z: point = distance × unit ray − (0, 0, offset).
     x, y, z = np.moveaxis(rays, -1, 0) * (distance / np.linalg.norm(rays, axis=-1))
-    return image_from_mesa(-x, -y, z - _LENS_OFFSET, *words[1:])
+    return image_from_mesa(-x, -y, z - LENS_OFFSET, *words[1:])

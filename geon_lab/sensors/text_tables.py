@@ -13,6 +13,7 @@ from geon_lab.sensors.limits import MAX_TEXT_BYTES, check_size
 MAX_CLOUD_COLUMNS = 12  # a table this narrow lists points: x, y, z, then colours or normals
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
 _NOT_NUMERIC = re.compile(r"[^-+.,;\s\deEnNaAiIfF]")
+_QUOTED_COMMA = re.compile(r'"([-+]?\d+),([-+\deE]+)"')
 _MISSING = re.compile(r"#?N/A|\bNA\b|\bnull\b|\bNULL\b")
 
 
@@ -65,8 +66,9 @@ def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[
     for number, line in enumerate(lines, start=1):
         line = line.strip(" \r\n\x1a")
         if _NOT_NUMERIC.search(line):
-            line = _MISSING.sub("nan", line.replace('"', "").replace("−", "-"))
-            if _is_heading(line):
+            line = _QUOTED_COMMA.sub(r"\1.\2", line).replace('"', "").replace("−", "-")
+            line = _MISSING.sub("nan", line)
+            if _is_heading(line, may_be_title=not rows):
                 headings.append((len(rows), line))
                 continue
             line = re.split("[#%]", line)[0].rstrip(" ")
@@ -74,19 +76,26 @@ def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[
         if line.strip() and (rows or not headings or line.strip(",;\t ")):
             rows.append(line)
             line_numbers.append(number)
+    if (
+        len(rows) > 1
+        and headings
+        and headings[-1][0] == len(rows) - 1
+        and _NUMBER.fullmatch(rows[-1])
+    ):
+        del rows[-1], line_numbers[-1]  # one number under a last heading, such as a time stamp
     if len(rows) > 1 and rows[0].strip(",;\t ") == str(len(rows) - 1):  # a count of the points
         return rows[1:], line_numbers[1:], headings
     return rows, line_numbers, headings
 
 
-def _is_heading(line: str) -> bool:
+def _is_heading(line: str, may_be_title: bool) -> bool:
     """A row with one damaged cell is still a row, to be reported and not skipped."""
     if line.lstrip().startswith(("#", "%", "//")):
         return True
     cells = re.findall(r"[^,;\s]+", re.split("[#%]", line)[0])
     numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    labelled = 0 < len(cells) <= 2 * MAX_CLOUD_COLUMNS and not numbers[0]
-    return labelled or 2 * sum(numbers) <= len(cells)
+    is_title = may_be_title and 0 < len(cells) <= 2 * MAX_CLOUD_COLUMNS and cells[0][0].isalpha()
+    return (is_title and not numbers[0]) or 2 * sum(numbers) <= len(cells)
 
 
 def _delimiter(sample: list[str]) -> str | None:

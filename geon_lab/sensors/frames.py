@@ -1,0 +1,156 @@
+"""From a camera's frames to one clean image of an object: mask, average, mark and trim."""
+
+import itertools
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.cameras import CameraLike
+from geon_lab.sensors.limits import NoSuchFrame
+from geon_lab.sensors.range_files import SUFFIXES, read_range_image
+from geon_lab.sensors.swissranger_files import SATURATED
+
+Window = tuple[slice, slice]
+
+
+def range_files_in(folder: str | PathLike[str]) -> list[Path]:
+    """List a folder's range files in natural order, frame_2 before frame_10."""
+
+    def natural(path: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
+
+    files = [
+        path
+        for path in Path(folder).expanduser().iterdir()
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+    ]
+    # A RealSense snapshot comes with a metadata file and a coloured picture.
+    snapshots = [path.stem.lower() for path in files if path.suffix.lower() == ".raw"]
+    extras = {stem + ending for stem in snapshots for ending in ("_metadata.csv", ".png")}
+    return sorted((path for path in files if path.name.lower() not in extras), key=natural)
+
+
+def recorded_frames(
+    path: str | PathLike[str], camera: CameraLike | None = None, depth_unit: float | None = None
+) -> Iterator[RangeImage]:
+    """Yield every frame of a range file, or of each range file in a folder, one at a time.
+
+    What else a folder holds, such as notes and colour pictures, is skipped with a warning.
+    """
+    path = Path(path).expanduser()
+    refusals: list[ValueError] = []
+    found = False
+    for file in range_files_in(path) if path.is_dir() else [path]:
+        try:
+            for frame in itertools.count():
+                yield read_range_image(file, camera, depth_unit, frame)
+                found = True
+        except NoSuchFrame:
+            pass
+        except ValueError as refusal:
+            refusals.append(refusal)
+        while found and refusals:
+            warnings.warn(f"skipped {refusals.pop(0)}", stacklevel=2)
+    if not found:
+        reasons = "".join(f"\n{refusal}" for refusal in refusals[:3])
+        raise ValueError(f"no frame could be read from {path}{reasons}")
+
+
+def mask_unreliable(frame: RangeImage, min_amplitude: float) -> RangeImage:
+    """Drop the pixels that received too little light, or so much that they saturated."""
+    if frame.amplitude is None:
+        return frame
+    return frame.where((frame.amplitude >= min_amplitude) & (frame.amplitude < SATURATED))
+
+
+def still_bursts(frames: Iterable[RangeImage], length: int) -> Iterator[list[RangeImage]]:
+    """Group frames ``length`` at a time, ending a group early when the scene moves."""
+    burst: list[RangeImage] = []
+    for frame in frames:
+        if burst and _has_moved(burst[0], frame):
+            yield burst
+            burst = []
+        burst.append(frame)
+        if len(burst) >= length:
+            yield burst
+            burst = []
+    if burst:
+        yield burst
+
+
+def average_frames(frames: Sequence[RangeImage]) -> RangeImage:
+    """Average each pixel's returns, and keep it if it returned in at least half the frames."""
+    points = np.stack([frame.points for frame in frames])
+    returns = np.isfinite(points[..., 2]).sum(axis=0)
+    mean = np.nansum(points, axis=0) / np.maximum(returns, 1)[..., None]
+    amplitudes = [frame.amplitude for frame in frames if frame.amplitude is not None]
+    amplitude = np.mean(amplitudes, axis=0, dtype=np.float32) if amplitudes else None
+    return RangeImage(mean.astype(np.float32), amplitude).where(2 * returns >= len(frames))
+
+
+def propose_region(
+    image: RangeImage, clearance: float = 0.02, window: Window = (slice(None), slice(None))
+) -> np.ndarray:
+    """Return a mask of the object that stands out from the wall or table behind it.
+
+    The backdrop is the plane that holds most of the window's rim. Of the blobs more than
+    ``clearance`` metres in front of it, the object is the largest near the window's middle.
+    """
+    region = np.zeros(image.shape, dtype=bool)
+    points = image.points[window]
+    if min(points.shape[:2]) < 3:
+        return region
+    rim = np.concatenate([points[0], points[-1], points[:, 0], points[:, -1]])
+    returned = rim[~np.isnan(rim[:, 2])]
+    if len(returned) < 0.1 * len(rim):  # a black backdrop returns nothing
+        in_front = ~np.isnan(points[..., 2])
+    else:
+        normal, offset = _dominant_plane(returned)
+        in_front = offset - points @ normal > clearance
+    blobs, count = ndimage.label(in_front)
+    if count:
+        rows, columns = (np.linspace(-1, 1, n) for n in blobs.shape)
+        centrality = np.exp(-8 * (rows[:, None] ** 2 + columns**2))
+        region[window] = blobs == 1 + np.argmax(np.bincount(blobs.flat, centrality.flat)[1:])
+    return region
+
+
+def window_around(region: np.ndarray, margin: int) -> Window:
+    """Return the rows and columns that hold a region and ``margin`` pixels around it."""
+    if not region.any():
+        raise ValueError("no object is marked: lower the clearance, or move the window onto it")
+    rows, columns = (
+        slice(max(k.min() - margin, 0), k.max() + 1 + margin) for k in region.nonzero()
+    )
+    return rows, columns
+
+
+def _has_moved(first: RangeImage, frame: RangeImage) -> bool:
+    if first.shape != frame.shape:
+        return True
+    before, after = (np.nan_to_num(image.depth, nan=1e3) for image in (first, frame))
+    # Noise pushes neighbouring pixels both ways, and motion pushes a whole patch one way.
+    patches = (
+        ndimage.binary_erosion(pushed, np.ones((3, 3)))
+        for pushed in (after < 0.98 * before, before < 0.98 * after)
+    )
+    return bool(sum(patch.mean() for patch in patches) > 0.002)
+
+
+def _dominant_plane(points: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return n and d of the plane n·p = d > 0 that has the most points within 1 cm (RANSAC)."""
+    a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, 200))]
+    normals = np.cross(b - a, c - a)
+    proper = np.linalg.norm(normals, axis=1) > 0
+    normals /= np.where(proper, np.linalg.norm(normals, axis=1), 1)[:, None]
+    near = np.abs(points @ normals.T - np.sum(normals * a, axis=1)) < 0.01
+    inliers = points[near[:, np.argmax(proper * near.sum(axis=0))]]
+    center = inliers.mean(axis=0)
+    normal = np.linalg.svd(inliers - center, full_matrices=False)[2][-1]
+    return normal * np.sign(normal @ center), float(abs(normal @ center))

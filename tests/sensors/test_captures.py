@@ -1,0 +1,140 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.paths import bundled
+from geon_lab.plots.capture_desk import CaptureDesk
+from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
+from geon_lab.sensors.frames import (
+    average_frames,
+    mask_unreliable,
+    propose_region,
+    recorded_frames,
+    still_bursts,
+)
+from geon_lab.sensors.range_files import read_range_image
+from geon_lab.sensors.sr4000 import SR4000
+from geon_lab.simulation.rig import BLACK_CLOTH, REFLECTOR, rig_frames
+from geon_lab.simulation.scenes import suspended_scene
+
+
+def test_a_capture_of_format_1_still_opens():
+    (image,), (part_map,), shapes = read_labelled_captures(Path(__file__).parent / "golden")
+    np.testing.assert_array_equal(image.depth, [[1, 1.5, np.nan], [2, 2, 2]])
+    assert image.points[1, 2].tolist() == [2, 1, 2]
+    assert (part_map.tolist(), shapes) == ([[0, 3, 0], [1, 1, 0]], [{1: "cone", 3: "box"}])
+    assert image.amplitude[1, 0] == 3
+
+
+def test_nothing_is_overwritten_and_an_interrupt_leaves_no_trace(tmp_path, points, monkeypatch):
+    image, part_map = RangeImage(points), (points[..., 2] < 0.9).astype(int)
+    first = save_labelled_capture(tmp_path, image, part_map, {1: "box"})
+    first.rename(tmp_path / "capture_0009.npz")
+    assert save_labelled_capture(tmp_path, image, part_map, {1: "cone"}).stem == "capture_0010"
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        save_labelled_capture(tmp_path, image, part_map, {1: "sphere"})
+    assert len(list(tmp_path.iterdir())) == 2
+    images, part_maps, shapes = read_labelled_captures(tmp_path)
+    assert shapes == [{1: "box"}, {1: "cone"}]
+    np.testing.assert_array_equal(images[1].points, points)
+    np.testing.assert_array_equal(part_maps[1], part_map)
+
+
+def test_missing_labels_are_named(tmp_path, points):
+    with pytest.raises(ValueError, match="no labelled captures"):
+        read_labelled_captures(tmp_path)
+    with pytest.raises(ValueError, match="no shape is given for part 2"):
+        save_labelled_capture(tmp_path, RangeImage(points), np.full((30, 40), 2), {1: "box"})
+    RangeImage(points).save(tmp_path / "bare")
+    with pytest.raises(ValueError, match=r"bare\.npz: it has no labels"):
+        read_labelled_captures(tmp_path)
+
+
+def test_masking_drops_the_cloth_and_the_reflector_and_averaging_cuts_the_noise():
+    frames = [mask_unreliable(frame, 100) for frame in rig_frames("box", 9, rng=0)]
+    spoiled = np.zeros(frames[0].shape, dtype=bool)
+    spoiled[BLACK_CLOTH] = spoiled[REFLECTOR] = True
+    image = average_frames(frames)
+    np.testing.assert_array_equal(np.isnan(image.depth), spoiled)
+    assert frames[0].depth[:10].std() / image.depth[:10].std() == pytest.approx(3, rel=0.1)
+
+
+def test_frames_of_different_scenes_are_never_averaged():
+    frames = [*rig_frames("box", 3, rng=0), *rig_frames("sphere", 5, rng=1)]
+    assert [len(burst) for burst in still_bursts(frames, 4)] == [3, 4, 1]
+
+
+@pytest.mark.parametrize("shape", ["box", "cone", "cylinder", "sphere"])
+def test_the_proposed_region_is_the_object(shape):
+    scene = suspended_scene(shape, rng=3)
+    region, truth = propose_region(scene.image, 0.1), scene.part_map > 0
+    assert (region & truth).sum() / (region | truth).sum() > 0.93
+    assert (propose_region(scene.image.where(truth)) == truth).all()
+
+
+def test_a_window_picks_one_object_from_a_table():
+    image = read_range_image(bundled("data/samples") / "tabletop_depth.png", "sr4000")
+    ball = image.points[propose_region(image, window=np.s_[68:128, 50:106])]
+    assert len(ball) > 800
+    assert np.ptp(ball[:, 0]) == pytest.approx(0.12, abs=0.015)
+
+
+def test_a_folder_is_played_in_natural_order_with_every_frame_of_a_stream(tmp_path, points):
+    RangeImage(points).save(tmp_path / "frame_10")
+    (tmp_path / "frame_9.srs").write_bytes((bundled("data/samples") / "cone.srs").read_bytes())
+    (tmp_path / "notes.md").touch()
+    (tmp_path / "README.txt").write_text("Recorded on Monday")
+    with pytest.warns(UserWarning, match="README"):
+        assert [frame.shape[0] for frame in recorded_frames(tmp_path)] == [144, 144, 30]
+
+
+def press(desk, button):
+    desk.buttons[button].click()
+    desk.worker.join(30)
+
+
+def test_the_desk_previews_marks_and_saves_from_a_camera(stand_in, tmp_path):
+    def frames():
+        with SR4000() as sensor:
+            yield from sensor
+
+    desk = CaptureDesk(frames, lambda *_: "box", tmp_path, frames_averaged=2, margin=3, live=True)
+    blank = bytes(desk.picture.value)
+    desk.buttons["Start"].click()
+    assert desk.buttons["Save"].disabled
+    press(desk, "Stop")
+    assert stand_in("cameras_open").value == 0
+    assert bytes(desk.picture.value) != blank
+    assert (desk.shape.value, desk.region.sum()) == ("box", 29 * 39)
+    desk.clearance.value = 150
+    press(desk, "Save")
+    assert "no object is marked" in desk.message.value
+    desk.clearance.value, desk.shape.value = 50, "<b>Slab"
+    press(desk, "Save")
+    assert "&lt;b&gt;" in desk.message.value
+    (image,), _, shapes = read_labelled_captures(tmp_path)
+    assert (image.shape, shapes) == ((35, 45), [{1: "<b>slab"}])
+    stand_in("frames_until_lost").value = 1
+    press(desk, "Start")
+    assert "unplugged" in desk.message.value
+    assert not desk.buttons["Start"].disabled
+
+
+def test_the_desk_steps_through_a_recording(tmp_path):
+    stream = bundled("data/samples") / "cone.srs"
+    desk = CaptureDesk(lambda: recorded_frames(stream), lambda *_: "", tmp_path, frames_averaged=1)
+    press(desk, "Next")
+    first = desk.image
+    press(desk, "Next")
+    assert not np.allclose(first.depth, desk.image.depth, equal_nan=True)
+    press(desk, "Save")
+    assert "no shape" in desk.message.value
+    press(desk, "Next")
+    assert "ended" in desk.message.value

@@ -1,0 +1,290 @@
+"""One depth map, saved in every way, must come back as the same points."""
+
+import io
+import json
+import struct
+import tracemalloc
+import zipfile
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pypcd4 import Encoding, PointCloud
+from scipy.io import savemat
+
+from geon_lab.geometry.camera import KINECT_CAMERA, Camera
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.cameras import as_camera
+from geon_lab.sensors.range_files import read_range_image
+
+METADATA = (
+    "Frame Info: \nType,Depth\nFormat,Z16\nFrame Number,7\nTimestamp (ms),1.50\nResolution x,40\n"
+    "Resolution y,30\nBytes per pixel,2\n\nIntrinsic:,\nFx,50.000000\nFy,52.000000\n"
+    "PPx,19.500000\nPPy,14.500000\nDistorsion,Brown Conrady\n"
+)
+
+
+def loose(points, flip=(1, 1, 1)):
+    cloud = points[np.isfinite(points[..., 2])] * flip
+    return np.random.default_rng(0).permutation(cloud)
+
+
+def write_pcd(path, points, /, encoding=Encoding.BINARY, **header):
+    cloud = PointCloud.from_xyz_points(points.reshape(-1, 3))
+    if points.ndim == 3:
+        header |= {"height": points.shape[0], "width": points.shape[1]}
+    PointCloud(cloud.metadata.derive(**header), cloud.pc_data).save(path, encoding)
+
+
+def write_snapshot(path, depth):
+    depth.tofile(path)
+    path.with_name(f"{path.stem}_metadata.csv").write_text(METADATA, newline="\r\n")
+
+
+def write_viewer_ply(path, cloud):
+    """The RealSense Viewer's text form gives each vertex's colour a line of its own."""
+    fields = [f"float32 {axis}" for axis in "xyz"] + ["uchar red", "uchar green", "uchar blue"]
+    header = f"ply\nformat ascii 1.0\nelement vertex {len(cloud)}\n"
+    header += "".join(f"property {field}\n" for field in fields)
+    header += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    body = "".join(f"{x} {y} {z} \n22 32 5 \n" for x, y, z in cloud)
+    path.write_text(header + body + "3 0 1 2 \n")
+
+
+def write_npy(path, array):
+    with path.open("wb") as file:
+        np.save(file, array)
+
+
+Y_UP = (1, -1, -1)
+# Each writer takes the path, the depth in millimetres, and the points in metres.
+WRITERS = {
+    "16-bit.png": lambda f, d, p: Image.fromarray(d).save(f),
+    "far is 65535.PNG": lambda f, d, p: Image.fromarray(d - (d == 0)).save(f),
+    "plain.tif": lambda f, d, p: tifffile.imwrite(f, d, byteorder=">"),
+    "float64.tiff": lambda f, d, p: tifffile.imwrite(f, p[..., 2], compression="zlib"),
+    "lzw.tif": lambda f, d, p: Image.fromarray(d).save(f, compression="tiff_lzw"),
+    "integers.npy": lambda f, d, p: write_npy(f, d[..., None]),
+    "infinite.NPY": lambda f, d, p: write_npy(f, np.where(d > 0, d / 1000, np.inf)),
+    "organised.npy": lambda f, d, p: write_npy(f, p),
+    "own.npz": lambda f, d, p: np.savez(f, depth=d, K=np.eye(3)),
+    "capture.npz": lambda f, d, p: RangeImage(p).save(f),
+    "one.mat": lambda f, d, p: savemat(f, {"D": d, "K": np.eye(3), "note": "hello"}),
+    "colour too.mat": lambda f, d, p: savemat(f, {"z": p[..., 2], "rgb": p[..., :3] > 0}),
+    "scène 1_Depth.raw": lambda f, d, p: write_snapshot(f, d),
+    "savetxt.txt": lambda f, d, p: np.savetxt(f, d, header="depth, 40 by 30"),
+    "grid.dat": lambda f, d, p: np.savetxt(f, p[..., 2], "%8.3f"),
+    "pandas.csv": lambda f, d, p: pd.DataFrame(p[..., 2]).to_csv(f),
+    "german.csv": lambda f, d, p: pd.DataFrame(p[..., 2]).to_csv(
+        f, sep=";", decimal=",", header=False, index=False, encoding="utf-8-sig"
+    ),
+    "excel.txt": lambda f, d, p: pd.DataFrame(p[..., 2]).to_csv(f, sep="\t", encoding="utf-16"),
+    "trailing.csv": lambda f, d, p: np.savetxt(f, d, "%d", ",", newline=",\r\n"),
+    "ascii.pcd": lambda f, d, p: write_pcd(f, p, Encoding.ASCII),
+    "binary.pcd": lambda f, d, p: write_pcd(f, np.nan_to_num(p)),
+    "compressed.pcd": lambda f, d, p: write_pcd(f, p, Encoding.BINARY_COMPRESSED),
+    "mesa axes.pcd": lambda f, d, p: write_pcd(f, p * (-1, -1, 1)),
+    "y up.pcd": lambda f, d, p: write_pcd(f, p * Y_UP),
+    "loose.pcd": lambda f, d, p: write_pcd(f, loose(p)),
+    "posed.pcd": lambda f, d, p: write_pcd(
+        f, loose(p)[:, [2, 0, 1]] + (1, 2, 3), viewpoint=(1, 2, 3, 0.5, 0.5, 0.5, 0.5)
+    ),
+    "binary.ply": lambda f, d, p: trimesh.PointCloud(loose(p, Y_UP)).export(f),
+    "viewer.ply": lambda f, d, p: write_viewer_ply(f, loose(p, Y_UP)),
+    "forward.xyz": lambda f, d, p: np.savetxt(f, loose(p)),
+    "y up.XYZ": lambda f, d, p: np.savetxt(f, loose(p, Y_UP), delimiter=", "),
+    "counted.pts": lambda f, d, p: np.savetxt(f, loose(p), header=str(len(loose(p))), comments=""),
+    "columns.csv": lambda f, d, p: pd.DataFrame(loose(p)[:, ::-1], columns=[*"ZYX"]).to_csv(f),
+}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, millimetres, points):
+    folder = tmp_path_factory.mktemp("données brutes")
+    for name, write in WRITERS.items():
+        write(folder / name, millimetres, points)
+    return folder
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_points(files, name, camera, points):
+    for given_camera in (camera, "50,52,19.5,14.5"):
+        image = read_range_image(files / name, given_camera)
+        np.testing.assert_allclose(image.points, points, atol=2e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name[-4:].lower() != ".xyz"])
+def test_truncated_and_empty_files_are_refused(files, tmp_path, name, camera):
+    content = (files / name).read_bytes()
+    for length in (0, 5, len(content) // 2):
+        (tmp_path / name).write_bytes(content[:length])
+        with pytest.raises(ValueError, match=r"truncated|empty|camera|columns"):
+            read_range_image(tmp_path / name, camera)
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.sampled_from(list(WRITERS)), st.integers(0, 200), st.binary(min_size=1, max_size=4))
+def test_a_damaged_header_gives_an_image_or_a_message(files, camera, name, place, junk):
+    content = (files / name).read_bytes()
+    path = files / f"damaged {name}"
+    path.write_bytes(content[:place] + junk + content[place + len(junk) :])
+    try:
+        assert read_range_image(path, camera).points.shape[2] == 3
+    except ValueError as error:
+        assert path.name in str(error)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("16-bit.png", {"camera": None}, "needs the camera.*--camera"),
+        ("forward.xyz", {"camera": None}, "needs a camera.*--camera"),
+        ("forward.xyz", {"camera": "500,500,19.5,14.5"}, "outside the camera's view"),
+        ("16-bit.png", {"camera": "kinect"}, "640×480.*40×30"),
+        ("16-bit.png", {"camera": "525,525,319.5,239.5"}, "another image size"),
+        ("16-bit.png", {"depth_unit": 1}, "m away.*--depth-unit"),
+        ("float64.tiff", {"depth_unit": 0.001}, "m away.*--depth-unit"),
+        ("16-bit.png", {"depth_unit": -1}, "positive number"),
+        ("16-bit.png", {"frame": 1}, "no frame 1"),
+        ("binary.pcd", {"frame": 1}, "no frame 1"),
+        ("one.mat", {"variable": "depth"}, r"no variable 'depth'.*D \(30×40\)"),
+        ("one.mat", {"variable": "note"}, "not a plain array"),
+    ],
+)
+def test_options_that_do_not_fit_are_named(files, camera, name, options, words):
+    with pytest.raises(ValueError, match=words):
+        read_range_image(files / name, **{"camera": camera} | options)
+
+
+UNCLEAR = {
+    "8-bit.png": (lambda f, d: Image.fromarray((d // 8).astype("u1")).save(f), "8-bit"),
+    "colour.png": (lambda f, d: Image.new("RGB", (40, 30), "red").save(f), "colour"),
+    "colour.tif": (lambda f, d: tifffile.imwrite(f, np.dstack([d, d // 2, d])), "colour"),
+    "widened.png": (lambda f, d: Image.fromarray(d // 8).save(f), "8-bit.*--depth-unit"),
+    "two.mat": (lambda f, d: savemat(f, {"raw": d, "filled": d}), "raw.*filled.*--variable"),
+    "7.3.mat": (lambda f, d: f.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM"), "-v7"),
+    "float mm.npy": (lambda f, d: np.save(f, d * 1.0), "--depth-unit"),
+    "nothing.npy": (lambda f, d: np.save(f, 0 * d), "no pixel has a return"),
+    "pickle.npy": (lambda f, d: np.save(f, np.array({"depth": d})), "never loaded"),
+    "all round.xyz": (lambda f, d: np.savetxt(f, d.reshape(-1, 3) - 1000.5), "both sides"),
+    "thousands.csv": (lambda f, d: pd.DataFrame(d).map("{:,}".format).to_csv(f, sep=";"), "thous"),
+    "quoted.csv": (lambda f, d: pd.DataFrame(d).map("{:,}".format).to_csv(f), "thous"),
+    "photo.jpg": (lambda f, d: f.write_bytes(b"\xff\xd8"), "format is unknown"),
+    "future.npz": (lambda f, d: np.savez(f, format=2, points=d), "format 2"),
+}
+
+
+@pytest.mark.parametrize("name", UNCLEAR)
+def test_unclear_files_name_the_cause(tmp_path, name, millimetres, camera):
+    write, words = UNCLEAR[name]
+    write(tmp_path / name, millimetres)
+    with pytest.raises(ValueError, match=f"{name}: .*{words}"):
+        read_range_image(tmp_path / name, camera)
+
+
+def test_variable_frame_and_unit_settle_what_is_unclear(tmp_path, millimetres, camera, points):
+    stack = np.stack([millimetres + 500] * 4 + [millimetres * 10])
+    np.save(tmp_path / "stack.npy", stack)
+    tifffile.imwrite(tmp_path / "stack.tif", stack, photometric="minisblack")
+    savemat(tmp_path / "stack.mat", {"other": stack[0], "depths": np.moveaxis(stack, 0, 2)})
+    for path in tmp_path.iterdir():
+        image = read_range_image(path, camera, depth_unit=1e-4, frame=4, variable="depths")
+        np.testing.assert_allclose(image.points, points, atol=1e-6)
+
+
+def test_a_snapshot_needs_its_metadata_and_a_depth_stream(tmp_path, millimetres, points):
+    write_snapshot(tmp_path / "a.raw", millimetres)
+    np.testing.assert_allclose(read_range_image(tmp_path / "a.raw").points, points, atol=1e-6)
+    (tmp_path / "a_metadata.csv").write_text(METADATA.replace("Z16", "YUYV"))
+    with pytest.raises(ValueError, match="YUYV, not depth"):
+        read_range_image(tmp_path / "a.raw")
+    (tmp_path / "a_metadata.csv").unlink()
+    with pytest.raises(ValueError, match=r"a_metadata\.csv"):
+        read_range_image(tmp_path / "a.raw")
+
+
+def test_huge_files_are_refused_before_memory_is_taken(tmp_path):
+    size = b"IHDR" + struct.pack(">IIBBBBB", 30000, 30000, 16, 0, 0, 0, 0)
+    chunks = struct.pack(">I", 13) + size + struct.pack(">I", zlib.crc32(size)) + b"\0\0\0\0IDAT"
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+    header = io.BytesIO()
+    layout = {"descr": "<u2", "fortran_order": False, "shape": (30000, 30000)}
+    np.lib.format.write_array_header_1_0(header, layout)
+    (tmp_path / "a.npy").write_bytes(header.getvalue())
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive:
+        archive.writestr("depth.npy", header.getvalue())
+    write_pcd(tmp_path / "a.pcd", np.ones((2, 3)), points=10**9, width=10**9)
+    (tmp_path / "a.ply").write_text("ply\nformat ascii 1.0\nelement vertex 900000000\nend_header\n")
+    (tmp_path / "a.csv").write_text(("0," * 4999 + "0\n") * 5000)
+    tifffile.imwrite(tmp_path / "a.tif", shape=(5000, 5000), dtype="u2")
+    tracemalloc.start()
+    for path in list(tmp_path.iterdir()):
+        with pytest.raises(ValueError, match="too large"):
+            read_range_image(path, "kinect")
+        path.unlink()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+def test_a_pixel_takes_the_nearest_point(tmp_path, camera, points):
+    np.save(tmp_path / "a.npy", np.concatenate([loose(points) * 1.5, loose(points)]))
+    image = read_range_image(tmp_path / "a.npy", camera)
+    np.testing.assert_allclose(image.points, points, atol=1e-6)
+
+
+def test_a_coarse_cloud_is_filled_on_its_surfaces_but_not_across_a_jump(tmp_path, camera):
+    rays = camera.rays()
+    planes = np.where(rays[..., :1] < 0, 1.0, 2.0) * rays / (1 + 0.5 * rays[..., 1:2])
+    np.save(tmp_path / "a.npy", planes.reshape(-1, 3))
+    image = read_range_image(tmp_path / "a.npy", Camera(160, 160, 63.5, 47.5, 128, 96))
+    _, y, z = image.points[np.isfinite(image.depth)].T
+    assert len(z) > 0.85 * 128 * 96
+    assert np.abs(np.abs(z + 0.5 * y - 1.5) - 0.5).max() < 1e-5
+
+
+def test_the_camera_suggested_for_a_cloud_holds_it(files, points):
+    with pytest.raises(ValueError, match="would hold it") as refusal:
+        read_range_image(files / "forward.xyz")
+    image = read_range_image(files / "forward.xyz", str(refusal.value).split()[-4])
+    assert np.isfinite(image.depth).sum() > 0.9 * len(loose(points))
+    with pytest.warns(UserWarning, match="outside the camera's view"):
+        read_range_image(files / "forward.xyz", "60,60,19.5,14.5,40,30")
+
+
+def test_cameras_by_name_numbers_and_file(tmp_path, camera):
+    columns = {"width": 40, "height": 30, "intrinsic_matrix": [50, 0, 0, 0, 52, 0, 19.5, 14.5, 1]}
+    rows = columns | {"intrinsic_matrix": [[50, 0, 19.5], [0, 52, 14.5], [0, 0, 1]]}
+    contents = [json.dumps(columns), json.dumps({"intrinsic": rows}), METADATA]
+    contents.append(METADATA.replace(",", ";").replace(".", ","))
+    for content in contents:
+        (tmp_path / "camera").write_text(content, encoding="utf-8-sig", newline="\r\n")
+        assert as_camera(tmp_path / "camera") == camera
+    assert as_camera("50, 52, 19.5, 14.5, 40, 30") == camera
+    assert as_camera(" Kinect") == KINECT_CAMERA
+    (tmp_path / "camera").write_text('{"width": 40}')
+    for wrong in ("kinekt", "1,2,3", "0,1,2,3", "1,1,1,1,0,9", tmp_path / "camera"):
+        with pytest.raises(ValueError, match="camera"):
+            as_camera(wrong)
+
+
+@pytest.mark.parametrize("scene", ["learn0", "test63"])
+def test_a_real_cloud_matches_its_depth_map(real_data, scene):
+    folder = real_data("range/osd")
+    cloud = read_range_image(real_data(f"range/osd/{scene}.pcd"))
+    picture = read_range_image(folder / f"{scene}_depth.png", "kinect")
+    np.testing.assert_allclose(cloud.points, picture.points, atol=1e-6)
+
+
+def test_a_real_sparse_cloud_faces_forward(real_data):
+    path = real_data("range/curvsurf/sample.xyz")
+    image, cloud = read_range_image(path, "kinect"), np.loadtxt(path) * Y_UP
+    rows, columns = np.rint(KINECT_CAMERA.project(cloud)).astype(int).T
+    assert np.mean(np.abs(image.points[rows, columns] - cloud).max(axis=1) < 1e-6) > 0.99
+    assert np.isfinite(image.depth).sum() > 10 * len(cloud)
