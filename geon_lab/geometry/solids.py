@@ -34,9 +34,10 @@ def mesh_from_rings(rings: np.ndarray) -> Mesh:
     return Mesh(vertices[used], triangles.reshape(-1, 3))
 
 
-def _revolve(
+def revolve(
     radii: np.ndarray, heights: np.ndarray, center: np.ndarray, axis: np.ndarray, sides: int
 ) -> Mesh:
+    """Turn a profile about an axis; ``heights`` are measured from ``center``."""
     turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     r, z = radii[:, None], heights[:, None]
     rings = np.stack(np.broadcast_arrays(r * np.cos(turn), r * np.sin(turn), z), axis=-1)
@@ -56,7 +57,7 @@ class Sphere:
     def mesh(self, sides: int = 64) -> Mesh:
         polar = np.linspace(np.pi, 0, sides // 2 + 1)[1:-1]
         radii, heights = self.radius * np.sin(polar), self.radius * np.cos(polar)
-        return _revolve(radii, heights, self.center, _up(), sides)
+        return revolve(radii, heights, self.center, _up(), sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Cylinder:
 
     def mesh(self, sides: int = 64) -> Mesh:
         heights = np.array([-0.5, 0.5]) * self.height
-        return _revolve(np.full(2, self.radius), heights, self.center, self.axis, sides)
+        return revolve(np.full(2, self.radius), heights, self.center, self.axis, sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class Cone:
     def mesh(self, sides: int = 64) -> Mesh:
         heights = np.array([-0.5, 0.5]) * self.height
         radii = np.array([1, 1e-4]) * self.radius  # a tiny tip keeps every triangle proper
-        return _revolve(radii, heights, self.center, self.axis, sides)
+        return revolve(radii, heights, self.center, self.axis, sides)
 
 
 @dataclass(frozen=True, eq=False)

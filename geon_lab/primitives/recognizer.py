@@ -10,6 +10,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.primitives.context_patches import ContextPatches
+from geon_lab.primitives.grouping import SolidGrouping
+from geon_lab.primitives.patch_network import PatchNetwork
+from geon_lab.primitives.published import published_stages
 from geon_lab.primitives.scene_model import SceneModel
 from geon_lab.storage import load_estimator, save_estimator
 
@@ -18,6 +22,8 @@ SHIPPED = Path(__file__).with_name("shipped_recognizer.npz")
 
 class PrimitiveRecognizer(BaseEstimator):
     """Learn shapes from labelled range images, and find them in new ones.
+
+    The default stages are `ContextPatches`, `PatchNetwork` and `SolidGrouping`.
 
     Parameters
     ----------
@@ -49,17 +55,15 @@ class PrimitiveRecognizer(BaseEstimator):
         smoother: Any = None,
         grouping: Any = None,
     ) -> None:
-        self.patches = patches
+        self.patches = ContextPatches() if patches is None else patches
         self.features = features
-        self.classifier = classifier
+        self.classifier = PatchNetwork() if classifier is None else classifier
         self.smoother = smoother
-        self.grouping = grouping
+        self.grouping = SolidGrouping() if grouping is None else grouping
 
     @classmethod
     def as_published(cls) -> Self:
         """Return an unfitted recogniser with the dissertation's stages."""
-        from geon_lab.primitives.published import published_stages
-
         return cls(**published_stages())
 
     def fit(
@@ -130,9 +134,8 @@ def _shipped() -> PrimitiveRecognizer:
 
 def _stages() -> list[type]:
     """List the stages that a saved file may name."""
-    from geon_lab.primitives.published import published_stages
-
-    return [type(stage) for stage in published_stages().values()]
+    published = [type(stage) for stage in published_stages().values()]
+    return [ContextPatches, PatchNetwork, SolidGrouping, *published]
 
 
 def _checked(image: RangeImage) -> RangeImage:

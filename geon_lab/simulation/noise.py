@@ -1,11 +1,11 @@
-"""What a time-of-flight camera does to the true depth."""
+"""What time-of-flight and triangulating cameras do to the true depth."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, special
 
-from geon_lab.geometry.camera import SR4000_CAMERA, Camera
+from geon_lab.geometry.camera import KINECT_CAMERA, SR4000_CAMERA, Camera
 from geon_lab.simulation.raycast import Hits
 
 
@@ -33,6 +33,54 @@ class SR4000Model:
         step = self.full_scale / 2**self.bits
         # Phase wraps, so what lies beyond full scale comes back as near.
         return np.round(distance / step) % 2**self.bits * step / ray_length
+
+
+@dataclass(frozen=True)
+class StereoModel:
+    """A simulated sensor that triangulates: a Kinect by default, or a RealSense-class stereo pair.
+
+    ``noise`` is σ in metres at 1 m, ``step`` the spacing of the depths that it can report there,
+    ``window`` the radius in pixels over which errors are shared, and ``holes`` the share of
+    pixels that it fails to match. Shadows come on top of those.
+    """
+
+    noise: float = 0.0012
+    step: float = 0.003
+    window: float = 1.5
+    holes: float = 0.005
+    baseline: float = 0.075
+    camera: Camera = KINECT_CAMERA
+
+    def measure(self, hits: Hits, rng: np.random.Generator) -> np.ndarray:
+        """Return the z that the sensor would report for each pixel."""
+        shape = hits.depth.shape
+        # It measures disparity, which is proportional to 1 / z. So errors in z grow as z².
+        disparity = np.nan_to_num(1 / hits.depth)
+        # A point is in shadow if something to its right lands further left in the second view.
+        second_view = np.arange(shape[1]) - self.camera.fx * self.baseline * disparity
+        shadow = np.minimum.accumulate(second_view[:, ::-1], axis=1)[:, ::-1] < second_view - 1
+        # Matching windows leave outlines ragged and corners round.
+        wobble = [0.35 * self.window * smooth_noise(shape, self.window, rng) for _ in shape]
+        ragged = np.indices(shape) + wobble
+        disparity = ndimage.map_coordinates(disparity, ragged, order=0, mode="nearest")
+        rounded = ndimage.gaussian_filter(disparity, self.window / 2)
+        disparity = np.where(np.abs(rounded - disparity) < 0.004 * disparity, rounded, disparity)
+        lost = shadow | (disparity == 0)
+        lost |= smooth_noise(shape, 2 * self.window, rng) < special.ndtri(self.holes)
+        lost |= np.abs(np.sum(hits.normals * self.camera.rays(), axis=-1)) < 0.12  # grazing
+        disparity += self.noise * smooth_noise(shape, self.window, rng)
+        disparity = np.round(disparity / self.step) * self.step
+        return 1 / np.where(lost | (disparity <= 0), np.nan, disparity)
+
+
+Sensor = SR4000Model | StereoModel
+REALSENSE = StereoModel(0.003, 0.001, 4.0, 0.02, 0.05, Camera(640, 640, 639.5, 359.5, 1280, 720))
+
+
+def smooth_noise(shape: tuple[int, ...], radius: float, rng: np.random.Generator) -> np.ndarray:
+    """Return Gaussian noise of unit variance that is alike over about ``radius`` pixels."""
+    noise = ndimage.gaussian_filter(rng.standard_normal(shape, np.float32), radius, truncate=2.5)
+    return noise / noise.std()
 
 
 def _mix_edges(distance: np.ndarray, rng: np.random.Generator, jump: float = 0.03) -> np.ndarray:

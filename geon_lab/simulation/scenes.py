@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Box, Cone, Cylinder, Solid, Sphere
-from geon_lab.simulation.noise import SR4000Model
+from geon_lab.simulation.noise import Sensor, SR4000Model
 from geon_lab.simulation.raycast import render
 
 
@@ -29,7 +29,7 @@ class SimulatedScene:
 def simulate(
     solids: Sequence[Solid],
     backdrop: Sequence[Solid] = (),
-    sensor: SR4000Model | None = None,
+    sensor: Sensor | None = None,
     rng: np.random.Generator | int | None = None,
 ) -> SimulatedScene:
     """Image ``solids`` before a ``backdrop`` of walls and tables, which are not parts."""
@@ -62,7 +62,7 @@ def make_solid(
 
 
 def suspended_scene(
-    shape: str, rng: np.random.Generator | int | None = None, sensor: SR4000Model | None = None
+    shape: str, rng: np.random.Generator | int | None = None, sensor: Sensor | None = None
 ) -> SimulatedScene:
     """Hang one solid, in any orientation, 0.6 to 1.3 m away and 0.2 to 0.5 m before a wall.
 

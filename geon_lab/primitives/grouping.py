@@ -1,0 +1,119 @@
+"""The shipped grouping stage: geometry groups, the classifier names, and solids verify."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.geometry.solids import SHAPES
+from geon_lab.primitives import distance
+from geon_lab.primitives.fitting import Fit, Sample, bounding_box, is_plausible
+from geon_lab.primitives.outlines import label_pixels
+from geon_lab.primitives.relations import relate, upward
+from geon_lab.primitives.scene_model import Part, SceneModel
+from geon_lab.primitives.search import Search
+from geon_lab.primitives.surface import Surface, spread
+
+if TYPE_CHECKING:
+    from geon_lab.primitives.recognizer import PrimitiveRecognizer
+
+
+class SolidGrouping(BaseEstimator):
+    """Cut the image at concavities, name each region, and let fitted solids split and merge them.
+
+    Parameters
+    ----------
+    first_look, second_look
+        Patches classified in every region, and in one whose first patches disagree.
+    max_pixels
+        Larger images are averaged down to this many pixels for the geometry.
+    least_confidence
+        Less confident parts are left out.
+    calibration
+        Weights of the logistic regression from `evidence` to confidence.
+    """
+
+    def __init__(
+        self,
+        first_look: int = 8,
+        second_look: int = 24,
+        max_pixels: int = 110_000,
+        least_confidence: float = 0.3,
+        calibration: Sequence[float] = (-9.0, 8.0, -5.0, 2.0, 1.0, 0.0),
+    ) -> None:
+        self.first_look = first_look
+        self.second_look = second_look
+        self.max_pixels = max_pixels
+        self.least_confidence = least_confidence
+        self.calibration = calibration
+
+    def group(self, image: RangeImage, recognizer: "PrimitiveRecognizer") -> SceneModel:
+        """Return the parts of an image."""
+        return self.explain(image, recognizer)[0]
+
+    def explain(
+        self, image: RangeImage, recognizer: "PrimitiveRecognizer"
+    ) -> tuple[SceneModel, list[Fit]]:
+        """Return the parts of an image, and the fit behind each."""
+        surface = Surface.from_image(image, self.max_pixels)
+        search = Search(surface, partial(self._vote, image, recognizer, surface))
+        search.run()
+        fits = [fit for fit in search.fits if self._confidence(fit) >= self.least_confidence]
+        labels = label_pixels(surface, fits, search.planes)
+        owned = np.flatnonzero(labels)
+        owners = labels.ravel()[owned]
+        models = [_measure(surface, fit, owned[owners == k]) for k, fit in enumerate(fits, start=1)]
+        parts = [
+            Part(k, fit.shape, self._confidence(fit), distance.solid_from_model(model))
+            for k, (fit, model) in enumerate(zip(fits, models, strict=True), start=1)
+        ]
+        relations = relate(models, upward(search.planes, models))
+        return SceneModel(surface.enlarge(labels, image), parts, relations), fits
+
+    def _vote(
+        self,
+        image: RangeImage,
+        recognizer: "PrimitiveRecognizer",
+        surface: Surface,
+        pixels: np.ndarray,
+    ) -> dict[str, float]:
+        """Pool the scores of a few patches, and of more where those leave doubt."""
+        places = np.divmod(spread(pixels, max(self.first_look, self.second_look)), surface.depth.shape[1])
+        centers = np.column_stack(places) * surface.step + surface.step // 2
+        scores = recognizer.score_patches(image, centers[: self.first_look])
+        if _pooled(scores).max() < 0.9 and len(centers) > self.first_look:
+            scores = np.vstack([scores, recognizer.score_patches(image, centers[self.first_look :])])
+        if recognizer.smoother is not None:
+            scores = recognizer.smoother.smooth(centers[: len(scores)], scores)
+        return dict(zip(recognizer.classes_.tolist(), _pooled(scores).tolist(), strict=True))
+
+    def _confidence(self, fit: Fit) -> float:
+        return float(expit(np.dot(self.calibration, evidence(fit))))
+
+
+def evidence(fit: Fit) -> list[float]:
+    """Return what a part's confidence depends on, after a constant 1."""
+    size = math.log(min(len(fit.sample.pixels), 600))
+    return [1.0, fit.agreement, min(fit.spill, 1.0), fit.vote, size, math.log(fit.sample.tolerance/fit.sample.pitch)]
+
+
+def _pooled(scores: np.ndarray) -> np.ndarray:
+    """The geometric mean, with a floor so that no single patch has a veto."""
+    pooled = np.exp(np.log(scores + 0.005).sum(axis=0) / len(scores))
+    return pooled / pooled.sum()
+
+
+def _measure(surface: Surface, fit: Fit, pixels: np.ndarray) -> np.ndarray:
+    """Fit the solid once more, now to all of the part's pixels."""
+    points, tolerance = surface.points(spread(pixels, 600)), fit.sample.tolerance
+    if fit.shape not in SHAPES:
+        return bounding_box(points)
+    faces = distance.refine(fit.faces, surface.points(spread(fit.sample.pixels, 400)), tolerance, 4)
+    model = distance.closed(faces, points, tolerance, np.inf)
+    return model if is_plausible(model) else fit.model
