@@ -1,0 +1,186 @@
+"""Scores on turntable photographs: train on a few even views of each object, test on the rest."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.svm import SVC
+
+from geon_lab.paths import data_folder
+from geon_lab.sensors.photographs import Photographs
+from geon_lab.trajectories.angles import angle_error
+from geon_lab.trajectories.belief import Belief
+from geon_lab.trajectories.recognizer import ViewRecognizer
+
+MOST_LOOKS = 4
+CONFIDENCE_BINS = (0, 0.6, 0.8, 0.95, 0.999, 1)
+UNCERTAINTY_BINS = (0, 1, 2, 4, 8, 16, 32, 64, 180)
+
+# Given which photographs may be learned from, return the features of all of them.
+Describe = Callable[[np.ndarray], np.ndarray]
+
+
+def coil_folders() -> dict[str, Path]:
+    """Return the COIL sets found in the data folder; the whole COIL-100 wins over a part of it."""
+    names = {"coil-20-proc": "COIL-20", "coil-100-first20": "COIL-100", "coil-100": "COIL-100"}
+    folders = ((name, data_folder() / "views" / folder) for folder, name in names.items())
+    return {name: folder for name, folder in folders if folder.is_dir()}
+
+
+def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iterator[np.ndarray]:
+    """Choose ``n_views`` even views an object, from 0, a third and two thirds of their spacing.
+
+    Starting at 0° alone would flatter the scores: the objects were placed square to the camera.
+    """
+    for third in range(3):
+        training = np.zeros(len(labels), bool)
+        for label in np.unique(labels):
+            own = np.flatnonzero(labels == label)
+            if len(own) <= n_views:
+                raise ValueError(
+                    f"{label} has {len(own)} views: none is left to test after training on {n_views}"
+                )
+            places = third * len(own) // (3 * n_views) + np.arange(n_views) * len(own) // n_views
+            training[own[np.argsort(angles[own])][places]] = True
+        yield training
+
+
+def follow_turns(
+    look: Callable[[Belief | None, float | None], Belief],
+    choose: Callable[[Belief], float] | None = None,
+    most_looks: int = 100,
+) -> list[Belief]:
+    """Run the active loop, with the planner's turns or those of ``choose``; return every belief."""
+    beliefs = [look(None, None)]
+    while (turn := beliefs[-1].next_turn) is not None and len(beliefs) < most_looks:
+        beliefs.append(look(beliefs[-1], turn if choose is None else choose(beliefs[-1])))
+    return beliefs
+
+
+def active_runs(
+    recognizer: ViewRecognizer,
+    photographs: Photographs,
+    describe: Describe,
+    n_views: int,
+    learn_every: int = 1,
+) -> pd.DataFrame:
+    """Train three times, and start a run at every other view: its first and its final answers.
+
+    With ``learn_every=2``, every second object stays unlearned.
+    """
+    _, labels, angles = photographs
+    learned = np.isin(labels, pd.unique(labels)[::learn_every])
+    rows = []
+    for split, training in enumerate(training_masks(labels, angles, n_views)):
+        used = training & learned
+        features = describe(used)
+        fitted = clone(recognizer).fit_features(features[used], labels[used], angles[used])
+        for start in np.flatnonzero(~training):
+            run = _run(fitted, features, photographs, training, start)
+            rows.append({"split": split, "learned": learned[start], **run})
+    return pd.DataFrame(rows)
+
+
+def nearest_view_scores(
+    photographs: Photographs, describe: Describe, n_views: int
+) -> dict[str, float]:
+    """Score the usual recipe: answer with the label and angle of the nearest stored view."""
+    _, labels, angles = photographs
+    scores = []
+    for training in training_masks(labels, angles, n_views):
+        features = describe(training)
+        nearest = pairwise_distances_argmin(features[~training], features[training])
+        right = labels[training][nearest] == labels[~training]
+        errors = angle_error(angles[training][nearest], angles[~training])
+        scores.append({"accuracy": right.mean(), "pose_error": errors[right].mean()})
+    return pd.DataFrame(scores).mean().to_dict()
+
+
+def svm_scores(photographs: Photographs, describe: Describe, n_views: int) -> dict[str, float]:
+    """Score a support vector machine, which names the object and gives no angle."""
+    _, labels, angles = photographs
+    scores = []
+    for training in training_masks(labels, angles, n_views):
+        features = describe(training)
+        svm = SVC(C=100).fit(features[training], labels[training])
+        scores.append(svm.score(features[~training], labels[~training]))
+    return {"accuracy": float(np.mean(scores))}
+
+
+def summarize(runs: pd.DataFrame) -> dict[str, float]:
+    """Return the scores of `active_runs`; pose errors count rightly named views only."""
+    right, sure = runs[runs["right"]], runs[runs["confidence"] >= 0.95]
+    return {
+        "accuracy": runs["right"].mean(),
+        "worst_split_accuracy": runs.groupby("split")["right"].mean().min(),
+        "pose_error": right["error"].mean(),
+        "uncertainty": right["uncertainty"].mean(),
+        "sure": len(sure) / len(runs),
+        "wrong_when_sure": 1 - sure["right"].mean(),
+        "active_accuracy": runs["finally_right"].mean(),
+        "active_pose_error": runs.loc[runs["finally_right"], "final_error"].mean(),
+        "looks": runs["looks"].mean(),
+    }
+
+
+def unknown_scores(runs: pd.DataFrame) -> dict[str, float]:
+    """Return the shares of unlearned and of learned objects' runs that end as unknown."""
+    return {
+        "unknown_caught": 1 - runs.loc[~runs["learned"], "known"].mean(),
+        "learned_flagged": 1 - runs.loc[runs["learned"], "known"].mean(),
+    }
+
+
+def reliability(runs: pd.DataFrame) -> pd.DataFrame:
+    """Set the stated confidence against accuracy, and the stated uncertainty against error."""
+    checks = {
+        "confidence": (runs, "right", CONFIDENCE_BINS),
+        "uncertainty": (runs[runs["right"]], "error", UNCERTAINTY_BINS),
+    }
+    tables = [
+        chosen.groupby(pd.cut(chosen[stated], bins), observed=True)
+        .agg(stated=(stated, "mean"), observed=(outcome, "mean"), count=(outcome, "size"))
+        .assign(quantity=stated)
+        for stated, (chosen, outcome, bins) in checks.items()
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _run(
+    recognizer: ViewRecognizer,
+    features: np.ndarray,
+    views: Photographs,
+    training: np.ndarray,
+    start: int,
+) -> dict[str, object]:
+    label = views.labels[start]
+    own = np.flatnonzero(views.labels == label)
+    own = own[np.argsort(views.angles[own])]
+    shown = [start]
+
+    def look(after: Belief | None, turn: float | None) -> Belief:
+        if turn is not None:
+            # Only the stored photographs exist, and showing a training view would be cheating.
+            place = angle_error(views.angles[own], views.angles[shown[-1]] + turn).argmin()
+            while training[own[place]]:
+                place = (place + 1) % len(own)
+            shown.append(own[place])
+            turn = views.angles[shown[-1]] - views.angles[shown[-2]]
+        return recognizer.observe_features(features[shown[-1]], after, turn)
+
+    beliefs = follow_turns(look, most_looks=MOST_LOOKS)
+    first, last = beliefs[0], beliefs[-1]
+    return {
+        "label": label,
+        "right": first.label == label,
+        "confidence": first.confidence,
+        "error": float(angle_error(first.angle, views.angles[start])),
+        "uncertainty": first.uncertainty,
+        "finally_right": last.label == label,
+        "final_error": float(angle_error(last.angle, views.angles[shown[-1]])),
+        "known": last.known,
+        "looks": last.looks,
+    }

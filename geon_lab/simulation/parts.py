@@ -1,0 +1,92 @@
+"""Solid models with the properties that Sipe and Casasent describe; theirs are not public.
+
+A part rests with z up and its front towards −y. It is drawn in millimetres and returned in metres.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from manifold3d import Manifold
+
+from geon_lab.geometry.solids import Mesh
+
+# The first digit of a label is the part, and the second its rest position.
+PART_NAMES = {1: "socket 1", 2: "socket 2", 3: "bracket 1", 4: "bracket 2"}
+LABELS = (11, 12, 21, 22, 31, 32, 33, 41, 42, 43)
+# Degrees about x, y and z: a socket also lies upside down; a bracket on its back or its side.
+SOCKET_RESTS = ((0, 0, 0), (0, 180, 0))
+BRACKET_RESTS = ((0, 0, 0), (-90, 0, 0), (0, 90, 0))
+
+
+def part_mesh(label: int) -> Mesh:
+    """Return one of `LABELS`: a part in a rest position."""
+    if label not in LABELS:
+        raise ValueError(f"the parts are labelled {LABELS}, not {label!r}")
+    part, rest = divmod(int(label), 10)
+    if part <= 2:
+        solid = socket(hole_spacing=20, plate=6) if part == 1 else socket(hole_spacing=23, plate=13)
+    else:
+        solid = angle_bracket() if part == 3 else fork_bracket()
+    return mesh_from_solid(solid.rotate((SOCKET_RESTS if part <= 2 else BRACKET_RESTS)[rest - 1]))
+
+
+def socket(hole_spacing: float, plate: float) -> Manifold:
+    """A block with a large slot on top, a mounting plate in the slot, and two holes in each end."""
+    body = _block(44, 64, 32) - _block(50, 32, 30).translate((0, 0, 12))
+    mount = _block(30, plate, 30) - _bore(3.5, 20).translate((0, 0, 7))
+    for side in (-1, 1):
+        body -= _bore(7, 18).translate((side * hole_spacing / 2, -26, 0))  # wide in front
+        body -= _bore(3.5, 18).translate((side * hole_spacing / 2, 26, 0))  # narrow behind
+    return body + mount
+
+
+def angle_bracket() -> Manifold:
+    """An L with a rib on one side and a large hole in its upright."""
+    foot, upright = _block(44, 56, 8), _block(44, 8, 44).translate((0, 24, 18))
+    rib = (_block(6, 40, 4).translate((0, 6, 0)) + _block(6, 4, 32).translate((0, 24, 14))).hull()
+    solid = foot + upright + rib.translate((-14, 0, 0)) - _bore(8, 20).translate((6, 24, 24))
+    return solid - _bore(5, 20).rotate((90, 0, 0)).translate((6, -14, 0))
+
+
+def fork_bracket() -> Manifold:
+    """A U whose arms differ in length, with a hole in each."""
+    solid = _block(36, 56, 8)
+    for y, height, radius in ((-24, 30, 5), (24, 46, 9)):
+        solid += _block(36, 8, height).translate((0, y, height / 2 - 4))
+        solid -= _bore(radius, 12).translate((3, y, height - 9 - radius))
+    return solid
+
+
+def mesh_from_solid(solid: Manifold) -> Mesh:
+    """Return the triangles of a solid drawn in millimetres."""
+    mesh = solid.to_mesh()
+    return Mesh(np.array(mesh.vert_properties[:, :3], float) / 1000, np.array(mesh.tri_verts))
+
+
+def read_mesh(path: str | Path, up: str = "z") -> Mesh:
+    """Read an STL or OBJ file, in any unit, and stand it with its ``up`` axis along z."""
+    path = Path(path).expanduser()
+    if (kind := path.suffix.lower()[1:]) not in ("stl", "obj"):
+        raise ValueError(f"{path} is not an STL or OBJ file")
+    if up not in ("x", "y", "z"):
+        raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
+    with path.open("rb") as file:
+        try:
+            mesh = trimesh.load_mesh(file, file_type=kind, skip_materials=True, process=False)
+        except Exception as error:  # trimesh raises whatever its parser happened to meet
+            raise ValueError(f"cannot read {path} as {kind.upper()}: {error}") from error
+    if not len(getattr(mesh, "faces", ())) or not 0 < mesh.area < np.inf:
+        raise ValueError(f"{path} holds no surface: it needs triangles with finite corners")
+    return Mesh(np.roll(mesh.vertices, 2 - "xyz".index(up), axis=1), np.array(mesh.faces))
+
+
+def _block(*size: float) -> Manifold:
+    """A centred box with chamfered edges, which catch the light as machined ones do."""
+    chamfer = 1.6 * (1 - np.eye(3))
+    return Manifold.batch_hull([Manifold.cube(tuple(size - cut), True) for cut in chamfer])
+
+
+def _bore(radius: float, length: float) -> Manifold:
+    """A centred cylinder along y."""
+    return Manifold.cylinder(length, radius, radius, 48, center=True).rotate((90, 0, 0))

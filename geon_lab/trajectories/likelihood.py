@@ -1,0 +1,84 @@
+"""How probable a view is, given its squared distance from a point of a trajectory.
+
+Both models have one number, fitted to trials: views of known class and angle that are not
+vertices. ``squared`` (trials, classes, angles) holds their distances from the true class, first,
+and from its nearest rivals; ``cells`` holds the true angles as indices.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import BaseEstimator
+
+
+class GaussianNoise(BaseEstimator):
+    """The paper's model: white noise of one standard deviation on every feature.
+
+    Parameters
+    ----------
+    sigma : float, "posterior" or "residual"
+        "residual" is the textbook estimate: a usual distance from the trajectory, shared equally
+        among the features. It is overconfident, because real errors are correlated. "posterior"
+        takes the σ that makes the trials' true classes and angles most probable.
+    """
+
+    def __init__(self, sigma: float | str = "posterior") -> None:
+        self.sigma = sigma
+
+    def fit(self, squared: np.ndarray, cells: np.ndarray, typical: float, n_features: int) -> Self:
+        """Set ``sigma_``; ``typical`` is a usual squared distance from the true trajectory."""
+
+        def surprise(log_sigma: float) -> float:
+            log_posterior = log_softmax(-squared / (2 * np.exp(2 * log_sigma)), axis=(1, 2))
+            return -float(log_posterior[np.arange(len(cells)), 0, cells].mean())
+
+        if self.sigma == "posterior" and len(cells):
+            bounds = np.log(typical) / 2 + np.array([-4, 1])
+            best = minimize_scalar(surprise, bounds=bounds, options={"xatol": 0.01})
+            self.sigma_ = float(np.exp(best.x))
+        elif self.sigma in ("posterior", "residual"):
+            self.sigma_ = float(np.sqrt(typical / n_features))
+        elif not isinstance(self.sigma, str) and 0 < self.sigma < np.inf:
+            self.sigma_ = float(self.sigma)
+        else:
+            raise ValueError(
+                f"sigma must be positive, 'posterior' or 'residual', not {self.sigma!r}"
+            )
+        return self
+
+    def log_density(self, squared: np.ndarray) -> np.ndarray:
+        return -squared / (2 * self.sigma_**2)  # log exp(−d² / 2σ²)
+
+
+class HeavyTailedNoise(BaseEstimator):
+    """p ∝ distance^(−k): only ratios of distances count, so a view far from everything is doubted.
+
+    It is Gaussian noise in k dimensions whose size is unknown and differs from view to view.
+    k is the value from ``smallest`` to ``largest`` that makes the trials' true classes most
+    probable. A few easy objects would push it up without end, hence the cap.
+    """
+
+    def __init__(self, smallest: float = 15, largest: float = 40) -> None:
+        self.smallest = smallest
+        self.largest = largest
+
+    def fit(self, squared: np.ndarray, cells: np.ndarray, typical: float, n_features: int) -> Self:
+        """Set ``exponent_``, and ``sigma_``: the Gaussian that is as sharp at a usual distance."""
+        if not 0 < self.smallest <= self.largest:
+            raise ValueError("the exponent's bounds must satisfy 0 < smallest <= largest")
+        self.floor_ = 0.01 * typical  # keeps a view that equals a vertex finite
+        logs = np.log(squared + self.floor_)
+
+        def surprise(k: float) -> float:
+            by_class = log_softmax(logsumexp(-k / 2 * logs, axis=2), axis=1)
+            return -float(by_class[:, 0].sum())
+
+        # Of equal values min takes the first, so with one class or no trials the cap stands.
+        self.exponent_ = float(min(np.linspace(self.largest, self.smallest, 6), key=surprise))
+        self.sigma_ = float(np.sqrt(typical / self.exponent_))
+        return self
+
+    def log_density(self, squared: np.ndarray) -> np.ndarray:
+        return -self.exponent_ / 2 * np.log(squared + self.floor_)  # log d^(−k)

@@ -1,0 +1,84 @@
+"""Features from a pretrained network; the only module that needs the ``pretrained`` extra."""
+
+import functools
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from geon_lab.trajectories.framing import FRAME
+from geon_lab.trajectories.histograms import HistogramFeatures
+
+DINOV2 = "facebook/dinov2-small"
+INPUT_SIZE = 224
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class PretrainedFeatures(TransformerMixin, BaseEstimator):
+    """DINOv2's class token, which names objects, joined to our histograms, which tell angles.
+
+    Parameters
+    ----------
+    model : str
+        A DINOv2 model's name on the Hugging Face hub, or a folder that holds it as safetensors.
+    weight : float
+        The token's weight in the squared distance; the histograms weigh 5.2 together.
+    precision : "float32" or "bfloat16"
+        bfloat16 is faster on processors that have it, and much slower on the others.
+    """
+
+    def __init__(
+        self, model: str = DINOV2, weight: float = 1.5, precision: str = "float32"
+    ) -> None:
+        self.model = model
+        self.weight = weight
+        self.precision = precision
+
+    def fit(self, frames: np.ndarray, labels: object = None) -> Self:
+        return self
+
+    def transform(self, frames: np.ndarray) -> np.ndarray:
+        tokens = class_tokens(frames.reshape(-1, FRAME, FRAME, 3), self.model, self.precision)
+        return np.hstack([self.weight**0.5 * tokens, HistogramFeatures().transform(frames)])
+
+
+def class_tokens(images: Any, model: str = DINOV2, precision: str = "float32") -> np.ndarray:
+    """Return the network's unit-length summary of each uint8 image."""
+    torch, _ = import_extra()
+    network = _network(str(model), precision)
+    tokens = []
+    for start in range(0, len(images), 8):
+        resized = [
+            Image.fromarray(image).convert("RGB").resize((INPUT_SIZE, INPUT_SIZE))
+            for image in images[start : start + 8]
+        ]
+        pixels = (np.array(resized) / 255 - IMAGENET_MEAN) / IMAGENET_SPREAD
+        with torch.inference_mode():
+            output = network(torch.from_numpy(pixels).permute(0, 3, 1, 2).to(network.dtype))
+        tokens.extend(output.pooler_output.float().numpy())
+    return np.array(tokens) / np.linalg.norm(tokens, axis=1, keepdims=True)
+
+
+def import_extra() -> tuple[Any, Any]:
+    """Return torch and transformers, or say how to install them."""
+    try:
+        import torch
+        import transformers
+    except ImportError as error:
+        raise ImportError(
+            "pretrained features need PyTorch and transformers: "
+            'pip install "geon_lab[pretrained]", or in a checkout '
+            './run pip install -e ".[pretrained]"'
+        ) from error
+    return torch, transformers
+
+
+@functools.cache
+def _network(model: str, precision: str) -> Any:
+    if precision not in ("float32", "bfloat16"):
+        raise ValueError(f"precision must be 'float32' or 'bfloat16', not {precision!r}")
+    torch, transformers = import_extra()
+    # A saved recogniser names its model, so that name must never lead to a pickle or to code.
+    network = transformers.Dinov2Model.from_pretrained(model, use_safetensors=True)
+    return network.eval().to(getattr(torch, precision))
