@@ -55,12 +55,11 @@ def read_tiff(path: Path, frame: int) -> np.ndarray:
 def read_npy(path: Path, frame: int) -> np.ndarray:
     """Read a NumPy array, or one frame of a stack without loading the others."""
     with path.open("rb") as file:
-        _, dtype = _npy_header(file)
+        shape, dtype = _npy_header(file)
     if dtype.hasobject:
         raise ValueError("it holds Python objects, which are never loaded: save a plain array")
-    array = _pick_frame(np.load(path, mmap_mode="r"), frame)
-    _check_shape(array.shape)
-    return np.array(array)
+    _check_shape(_pick_frame(np.broadcast_to(0, shape), frame).shape)
+    return np.array(_pick_frame(np.load(path, mmap_mode="r"), frame))
 
 
 def npz_shapes(path: Path) -> dict[str, tuple[int, ...]]:

@@ -62,7 +62,7 @@ def realsense_fields(content: str) -> dict[str, str]:
     """Return the ``key,value`` lines of a RealSense metadata file, with keys in lower case."""
     pairs = re.findall(r"^[ \t]*(\w[^,;\t\n]*)([,;\t])(.*)$", content.replace('"', ""), re.M)
     return {
-        key.strip().lower(): value.strip().strip(mark).strip().replace(",", ".")
+        key.strip().lower(): value.split(mark)[0].strip().replace(",", ".")
         for key, mark, value in pairs
     }
 

@@ -105,15 +105,19 @@ def _is_sparse(grid: np.ndarray, places: np.ndarray) -> bool:
     return bool(len(places) >= 100 and with_neighbors < (0.1 if on_centers else 0.9) * len(places))
 
 
+def _longest_edges(triangles: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=-1).max(axis=1)
+
+
 def _fill_between(grid: np.ndarray, points: np.ndarray, places: np.ndarray) -> None:
     """Fill the empty pixels from small triangles of points, never across a hole or a depth jump."""
     from scipy.spatial import Delaunay
 
     mesh = Delaunay(places)
     corners = points[mesh.simplices]
-    # Dividing by z makes an edge's length comparable between near and far surfaces.
-    edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1) / corners[..., 2]
-    small = edges.max(axis=1) < 3 * np.median(edges.max(axis=1))
+    in_image = _longest_edges(places[mesh.simplices])
+    in_space = _longest_edges(corners) / corners[:, 0, 2]  # over z, so that near and far compare
+    small = (in_image < 3 * np.median(in_image)) & (in_space < 6 * np.median(in_space))
     empty = np.argwhere(np.isnan(grid[..., 2]))
     triangle = mesh.find_simplex(empty)
     covered = (triangle >= 0) & small[triangle]

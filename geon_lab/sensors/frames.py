@@ -106,19 +106,28 @@ def propose_region(
     points = image.points[window]
     if min(points.shape[:2]) < 3:
         return region
-    rim = np.concatenate([points[0], points[-1], points[:, 0], points[:, -1]])
+    rim = points[rim_mask(points.shape[:2])]
     returned = rim[~np.isnan(rim[:, 2])]
     if len(returned) < 0.1 * len(rim):  # a black backdrop returns nothing
-        in_front = ~np.isnan(points[..., 2])
+        height = np.where(np.isnan(points[..., 2]), 0.0, np.inf)
     else:
-        normal, offset = _dominant_plane(returned)
-        in_front = offset - points @ normal > clearance
-    blobs, count = ndimage.label(in_front)
+        normal, offset = _dominant_plane(returned[:: len(returned) // 2000 + 1])
+        height = np.nan_to_num(offset - points @ normal)
+    in_front = height > clearance
+    # A mixed pixel on the outline belongs to whichever side it is nearer.
+    mostly_backdrop = height < ndimage.maximum_filter(height, 3) / 2
+    blobs, count = ndimage.label(ndimage.binary_erosion(in_front) | (in_front & ~mostly_backdrop))
     if count:
         rows, columns = (np.linspace(-1, 1, n) for n in blobs.shape)
         centrality = np.exp(-8 * (rows[:, None] ** 2 + columns**2))
         region[window] = blobs == 1 + np.argmax(np.bincount(blobs.flat, centrality.flat)[1:])
     return region
+
+
+def rim_mask(shape: tuple[int, ...]) -> np.ndarray:
+    """Return the pixels within a tenth of the image's height or width of its edge."""
+    rows, columns = (np.abs(np.linspace(-1, 1, n)) >= 0.8 for n in shape)
+    return rows[:, None] | columns
 
 
 def window_around(region: np.ndarray, margin: int) -> Window:

@@ -1,5 +1,6 @@
 """Open any supported range file as a `RangeImage`, in metres and in our camera frame."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -22,6 +23,7 @@ SUFFIXES = (*_TEXT, *_MANY_FRAMES, ".bdat", ".raw", ".pcd", ".ply")
 
 # Median distances in metres that a depth camera could have seen. A stated unit gets more trust.
 _PLAUSIBLE_IF_ASSUMED, _PLAUSIBLE_IF_STATED = (0.1, 20.0), (0.02, 50.0)
+_USUAL_REACH = 5.0  # beyond it, integers are often in a finer unit than millimetres
 
 
 class Reading(NamedTuple):
@@ -208,9 +210,15 @@ def _from_array(array: np.ndarray, options: _Options) -> Reading:
 def _check_distance(image: RangeImage, unit: float, stated: bool) -> None:
     depth = image.depth[:: image.shape[0] // 100 + 1]
     depth = depth[~np.isnan(depth)]
+    if depth.size == 0:
+        return
+    median = np.median(depth)
+    message = (
+        f"a depth unit of {unit:g} m puts the scene {median:.3g} m away. If that is wrong, give "
+        "the metres in one stored unit with --depth-unit: 1 for metres, 0.001 for millimetres"
+    )
     nearest, farthest = _PLAUSIBLE_IF_STATED if stated else _PLAUSIBLE_IF_ASSUMED
-    if depth.size and not nearest <= (median := np.median(depth)) <= farthest:
-        raise ValueError(
-            f"a depth unit of {unit:g} m puts the scene {median:.3g} m away. Give the metres in "
-            "one stored unit with --depth-unit: 1 for metres, 0.001 for millimetres"
-        )
+    if not nearest <= median <= farthest:
+        raise ValueError(message)
+    if not stated and unit != 1 and median > _USUAL_REACH:
+        warnings.warn(f"{message}, 0.0001 for tenths of one", stacklevel=2)

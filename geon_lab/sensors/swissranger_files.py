@@ -58,6 +58,8 @@ def image_from_dat(table: Table) -> tuple[RangeImage, float]:
     # Spreadsheets save blank lines as empty rows; but a row of "nan" may also be real pixels.
     keep = filled if len(filled) % ROWS > 1 else np.ones_like(filled)
     values = table.values[keep]
+    if values.shape[1] > COLUMNS and not np.isnan(values[:, -1]).all():  # a margin on the left
+        values = values[:, 1:]
     count, spare = divmod(len(values), ROWS)
     stamp_alone = spare == 0 or (spare == 1 and np.nansum(np.abs(values[-1, 1:])) == 0)
     if count < 3 or not stamp_alone or values.shape[1] < COLUMNS:

@@ -4,17 +4,18 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from geon_lab.sensors.limits import MAX_TEXT_BYTES, check_size
+from geon_lab.sensors.limits import MAX_PIXELS, MAX_TEXT_BYTES, check_size
 
 MAX_CLOUD_COLUMNS = 12  # a table this narrow lists points: x, y, z, then colours or normals
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
-_NOT_NUMERIC = re.compile(r"[^-+.,;\s\deEnNaAiIfF]")
+_IN_PLAIN_ROWS = b"0123456789+-.,; \teEnaifNI"
 _QUOTED_COMMA = re.compile(r'"([-+]?\d+),([-+\deE]+)"')
-_MISSING = re.compile(r"#?N/A|\bNA\b|\bnull\b|\bNULL\b")
+# No value, in the words of R, JSON, spreadsheets and Microsoft's C library.
+_MISSING = re.compile(r"#?\bn/?a\b|\bnull\b|#[a-z/0]+!|-?nan\(ind\)|-?1\.#(qnan|in[df])0*", re.I)
 
 
 class Table(NamedTuple):
@@ -31,18 +32,19 @@ def open_text(path: Path) -> TextIO:
 
 
 def read_table(path: Path) -> Table:
-    """Read a table, having checked its size in one quick pass."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
+    """Read a table, unless it is too large."""
+    if (size := path.stat().st_size) > MAX_TEXT_BYTES:
         raise ValueError(f"it is too large: the limit for text is {MAX_TEXT_BYTES:,} bytes")
     with open_text(path) as file:
         sample = file.read(2**18)
         if "\0" in sample:
             raise ValueError("it holds binary data, not a table of numbers in text")
-        columns = max(len(re.split(r"[,;\t]|(?<=\d) +", line)) for line in sample.split("\n"))
-        rows = sample.count("\n")
-        while chunk := file.read(2**20):
-            rows += chunk.count("\n")
-            check_size(rows * columns // (3 if columns <= MAX_CLOUD_COLUMNS else 1))
+        if size > MAX_PIXELS:  # count the pixels before keeping any
+            columns = max(len(re.split(r"[,;\t]|(?<=\d) +", line)) for line in sample.split("\n"))
+            rows = sample.count("\n")
+            while chunk := file.read(2**20):
+                rows += chunk.count("\n")
+                check_size(rows if columns <= MAX_CLOUD_COLUMNS else rows * columns)
         file.seek(0)
         return parse_table(file)
 
@@ -52,12 +54,17 @@ def parse_table(lines: Iterable[str]) -> Table:
     rows, line_numbers, headings = _sort_lines(lines)
     if not rows:
         raise ValueError("it is empty, or has no rows of numbers")
-    delimiter = _delimiter(rows[:: max(1, len(rows) // 50)])
-    rows = [_with_commas(row, delimiter) for row in rows]
+    delimiter = _delimiter(rows)
+    if delimiter != ",":
+        rows = [row.replace(",", ".") for row in rows]
+    if delimiter is not None:
+        rows = [_with_gaps_filled(row, delimiter) for row in rows]
+    words: Any = dict.fromkeys(_word_columns(rows, delimiter), lambda _: np.nan)
     try:
-        return Table(np.loadtxt(rows, delimiter=",", comments=None, ndmin=2), headings)
+        values = np.loadtxt(rows, delimiter=delimiter, comments=None, converters=words, ndmin=2)
     except ValueError as error:
-        raise ValueError(_first_fault(rows, line_numbers) or str(error)) from None
+        raise ValueError(_first_fault(rows, line_numbers, delimiter) or str(error)) from None
+    return Table(values, headings)
 
 
 def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[int, str]]]:
@@ -65,7 +72,7 @@ def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[
     line_numbers, headings = [], []
     for number, line in enumerate(lines, start=1):
         line = line.strip(" \r\n\x1a")
-        if _NOT_NUMERIC.search(line):
+        if line.encode().translate(None, _IN_PLAIN_ROWS):  # only the others need a closer look
             line = _QUOTED_COMMA.sub(r"\1.\2", line).replace('"', "").replace("−", "-")
             line = _MISSING.sub("nan", line)
             if _is_heading(line, may_be_title=not rows):
@@ -92,41 +99,52 @@ def _is_heading(line: str, may_be_title: bool) -> bool:
     """A row with one damaged cell is still a row, to be reported and not skipped."""
     if line.lstrip().startswith(("#", "%", "//")):
         return True
-    cells = re.findall(r"[^,;\s]+", re.split("[#%]", line)[0])
+    cells = re.findall(r"[^,;\s]+", re.split("[#%]", line)[0])[:50]
     numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
     is_title = may_be_title and 0 < len(cells) <= 2 * MAX_CLOUD_COLUMNS and cells[0][0].isalpha()
-    return (is_title and not numbers[0]) or 2 * sum(numbers) <= len(cells)
+    return bool(cells) and ((is_title and not numbers[0]) or 2 * sum(numbers) <= len(cells))
 
 
-def _delimiter(sample: list[str]) -> str | None:
+def _delimiter(rows: list[str]) -> str | None:
     """Return None for white space. Where a comma is not the delimiter, it is the decimal mark."""
-    text = "\n".join(sample)
-    if ";" in text:
+    sample = "\n".join(rows[:: len(rows) // 9 + 1])
+    if ";" in sample:
         return ";"
-    if "," in text and not re.search(r"\w[ \t]+[-+\w]", text):
+    if "," in sample and not re.search(r"\d[ \t]+[-+\d]", sample):
         return ","
-    has_empty_cells = re.search(r"\t\t", text) and " " not in text
-    same_tabs = len({row.count("\t") for row in sample}) == 1
-    return "\t" if has_empty_cells and same_tabs else None
+    # Only if tabs line the rows up can a tab with nothing before it mark an empty cell.
+    tabbed = "\t" in sample and " " not in sample and len({row.count("\t") for row in rows}) == 1
+    return "\t" if tabbed else None
 
 
-def _with_commas(row: str, delimiter: str | None) -> str:
-    if delimiter != ",":
-        row = ",".join(row.replace(",", ".").split(delimiter))
-    row = ",".join(cell.strip() for cell in row.split(",")) if " " in row else row
-    return f",{row},".replace(",,", ",nan,").replace(",,", ",nan,")[1:-1]
+def _word_columns(rows: list[str], delimiter: str | None) -> list[int]:
+    """Find the columns of names or labels that a list of points may have."""
+    first, last = rows[0].split(delimiter), rows[-1].split(delimiter)
+    if len(first) != len(last) or len(first) > MAX_CLOUD_COLUMNS:
+        return []
+    pairs = enumerate(zip(first, last, strict=True))
+    return [k for k, cells in pairs if k > 2 and not any(map(_NUMBER.fullmatch, cells))]
 
 
-def _first_fault(rows: list[str], line_numbers: list[int]) -> str | None:
-    columns = int(np.median([row.count(",") + 1 for row in rows[:9]]))
+def _with_gaps_filled(row: str, delimiter: str) -> str:
+    row = delimiter + row + delimiter
+    if " " in row:
+        row = delimiter.join(cell.strip() for cell in row.split(delimiter))
+    while 2 * delimiter in row:
+        row = row.replace(2 * delimiter, f"{delimiter}nan{delimiter}")
+    return row[1:-1]
+
+
+def _first_fault(rows: list[str], line_numbers: list[int], delimiter: str | None) -> str | None:
+    columns = int(np.median([len(row.split(delimiter)) for row in rows[:9]]))
     for row, number in zip(rows, line_numbers, strict=True):
-        cells = row.split(",")
+        cells = row.split(delimiter)
         if len(cells) != columns:
             return (
                 f"line {number} has {len(cells)} values where the others have {columns}: "
                 "the file is truncated or damaged"
             )
         for cell in cells:
-            if not _NUMBER.fullmatch(cell):
+            if not _NUMBER.fullmatch(cell.strip()):
                 return f"line {number} has {cell[:20]!r}, which is not a number"
     return None

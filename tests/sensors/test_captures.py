@@ -74,8 +74,8 @@ def test_frames_of_different_scenes_are_never_averaged():
 @pytest.mark.parametrize("shape", ["box", "cone", "cylinder", "sphere"])
 def test_the_proposed_region_is_the_object(shape):
     scene = suspended_scene(shape, rng=3)
-    region, truth = propose_region(scene.image, 0.1), scene.part_map > 0
-    assert (region & truth).sum() / (region | truth).sum() > 0.93
+    region, truth = propose_region(scene.image), scene.part_map > 0
+    assert (region & truth).sum() / (region | truth).sum() > 0.97
     assert (propose_region(scene.image.where(truth)) == truth).all()
 
 
@@ -84,6 +84,15 @@ def test_a_window_picks_one_object_from_a_table():
     ball = image.points[propose_region(image, window=np.s_[68:128, 50:106])]
     assert len(ball) > 800
     assert np.ptp(ball[:, 0]) == pytest.approx(0.12, abs=0.015)
+
+
+def test_a_table_that_reaches_one_edge_of_the_image_is_still_the_backdrop():
+    image = read_range_image(bundled("data/samples") / "tabletop_depth.png", "sr4000")
+    returned = np.zeros(image.shape, dtype=bool)
+    returned[5:-5, :-5] = True
+    whole, cut = propose_region(image), propose_region(image.where(returned))
+    assert 500 < whole.sum() < 2500
+    assert np.sum(whole != cut) < 0.05 * whole.sum()
 
 
 def test_a_folder_is_played_in_natural_order_with_every_frame_of_a_stream(tmp_path, points):

@@ -198,6 +198,12 @@ def test_variable_frame_and_unit_settle_what_is_unclear(tmp_path, millimetres, c
         np.testing.assert_allclose(image.points, points, atol=1e-6)
 
 
+def test_a_far_but_possible_scene_is_read_with_a_warning(tmp_path, millimetres, camera):
+    np.save(tmp_path / "tenths.npy", millimetres * 10)
+    with pytest.warns(UserWarning, match="--depth-unit"):
+        assert read_range_image(tmp_path / "tenths.npy", camera).depth[0, 1] == pytest.approx(9.03)
+
+
 def test_a_snapshot_needs_its_metadata_and_a_depth_stream(tmp_path, millimetres, points):
     write_snapshot(tmp_path / "a.raw", millimetres)
     np.testing.assert_allclose(read_range_image(tmp_path / "a.raw").points, points, atol=1e-6)

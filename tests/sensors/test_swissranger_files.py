@@ -33,6 +33,7 @@ DAT = dat_text(BLOCKS)
 DAT_VARIANTS = {
     "clean": DAT,
     "windows": "\ufeff" + DAT.replace("\n", "\t\r\n"),
+    "indented": DAT.replace("\n", "\n\t"),
     "blank lines": DAT.replace("%", "\n\n%"),
     "spreadsheet": DAT.replace("\t", ";").replace(".", ",").replace("%", ";" * 175 + "\n%"),
     "no headings": "\n".join(line for line in DAT.split("\n") if "%" not in line),

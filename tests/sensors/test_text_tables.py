@@ -41,6 +41,13 @@ def test_any_text_gives_a_table_or_a_value_error(lines):
         assert 0 < len(table.values) <= len(lines)
 
 
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "#N/A", "#DIV/0!", "-1.#IND00", "-nan(ind)"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_gap_in_the_first_cell_keeps_its_row_and_column(gap, delimiter):
+    lines = [delimiter.join([gap, "2", "3", "wall"]), delimiter.join(["4", "5", "6", "box"])]
+    np.testing.assert_array_equal(parse_table(lines).values[:, :3], [[np.nan, 2, 3], [4, 5, 6]])
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
