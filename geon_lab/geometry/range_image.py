@@ -45,7 +45,7 @@ class RangeImage:
             raise ValueError(f"depth must have shape (H, W), not {depth.shape}")
         returned = np.isfinite(depth) & (depth > 0) & (depth != np.uint16(65535))
         z = np.multiply(depth, unit_of(depth, depth_unit), dtype=np.float32)
-        z[~returned] = np.nan
+        z[~returned | (z == np.float32(65.535))] = np.nan  # 65535 mm, converted to metres
         points = camera.rays(depth.shape, np.float32)
         points *= z[..., None]
         return cls(points)

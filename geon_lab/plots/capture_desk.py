@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import ClassVar
 
 import ipywidgets
 import numpy as np
@@ -28,6 +29,8 @@ class CaptureDesk(ipywidgets.VBox):
     returns a name, or "" if it has none.
     """
 
+    _last_started: ClassVar["CaptureDesk | None"] = None
+
     def __init__(
         self,
         open_frames: Callable[[], Generator[RangeImage, None, None]],
@@ -39,6 +42,7 @@ class CaptureDesk(ipywidgets.VBox):
         margin: int = 16,
         live: bool = False,
     ) -> None:
+        self.stop_any()
         self._open_frames, self._propose_shape, self._folder = open_frames, propose_shape, folder
         self._frames_averaged, self._margin, self._live = frames_averaged, margin, live
         self._frames: Generator[RangeImage, None, None] | None = None
@@ -79,10 +83,18 @@ class CaptureDesk(ipywidgets.VBox):
         self.image, self.message.value = None, "Taking frames."
         self.worker = threading.Thread(target=self._run, daemon=True)
         self.worker.start()
+        CaptureDesk._last_started = self
 
     def stop(self) -> None:
         """Finish the frames being averaged, and keep their average."""
         self._stopping.set()
+
+    @classmethod
+    def stop_any(cls) -> None:
+        """End a preview left running, whose Stop button goes when its cell is run again."""
+        if (desk := cls._last_started) is not None and desk.worker is not None:
+            desk.stop()
+            desk.worker.join()
 
     def step(self) -> None:
         """Take one averaged image."""
@@ -117,9 +129,10 @@ class CaptureDesk(ipywidgets.VBox):
         if self._frames is not None and (ended or self._live):
             self._frames.close()
             self._frames = None
-        self._enable("Start", "Next")
-        self.image = image
+        self.image, self.shape.value = image, ""
         self._mark(propose=True)
+        if image is None:
+            self._enable("Start", "Next")
 
     def _shown(self, frames: Iterator[RangeImage]) -> Iterator[RangeImage]:
         for frame in frames:
@@ -137,9 +150,9 @@ class CaptureDesk(ipywidgets.VBox):
             )
             self.region = propose_region(self.image, self.clearance.value / 1000, (rows, columns))
             self._show(self.image, self.region, (rows, columns))
-            self._enable("Start", "Next", "Save")
             if propose:
                 self.shape.value = self._propose_shape(self.image, self.region)
+        self._enable("Start", "Next", "Save")
 
     def _show(
         self, image: RangeImage, region: np.ndarray | None = None, window: tuple = (...,)

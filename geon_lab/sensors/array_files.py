@@ -46,8 +46,11 @@ def read_tiff(path: Path, frame: int) -> np.ndarray:
         check_frame(frame, len(file.pages))
         page = file.pages[frame]
         _check_shape(page.shape)
-        # OpenCV writes LZW, which tifffile cannot unpack by itself; Pillow lacks float64.
-        if page.compression == tifffile.COMPRESSION.LZW:
+        # Pillow lacks float64, and tifffile by itself lacks these two, which OpenCV and GDAL write.
+        if (
+            page.compression == tifffile.COMPRESSION.LZW
+            or page.predictor == tifffile.PREDICTOR.FLOATINGPOINT
+        ):
             return read_picture(path, frame)
         return page.asarray()
 
@@ -154,6 +157,12 @@ def depth_from_grid(values: np.ndarray, camera: Camera | None) -> np.ndarray:
     return depth
 
 
+def is_signed(values: np.ndarray) -> bool:
+    """Tell a coordinate from a depth, whose negative values are rare or are one marker."""
+    sample = values[:: len(values) // 50 + 1]
+    return len(np.unique(sample[sample < 0])) > 2 and np.sum(sample < 0) > 0.1 * np.sum(sample > 0)
+
+
 def _counts_up(cells: np.ndarray) -> bool:
     return len(cells) > 2 and cells[0] in (0, 1) and bool((np.diff(cells) == 1).all())
 
@@ -177,6 +186,8 @@ def _pick_frame(array: np.ndarray, frame: int) -> np.ndarray:
         # Images are wider than tall, and a stack's two sides are nearer alike than its length.
         if abs(math.log(width / height / 1.4)) < abs(math.log(last / width / 1.4)):
             array = np.moveaxis(array, 2, 0)
+        if len(array) in (3, 4) and is_signed(array[0]):  # not frames, but planes of x, y and z
+            array = np.moveaxis(array[:3], 0, 2)[None]
     elif array.ndim != 4:
         array = array[None]
     check_frame(frame, len(array))
@@ -197,7 +208,9 @@ def _pick_variable(
     # Vectors, and matrices as small as intrinsics and poses, are not images.
     images = [n for n in numeric if math.prod(shapes[n]) > max((16, *shapes[n]))]
     if not images:
-        raise ValueError(f"none of its variables is a plain array of depths; it holds {held}")
+        raise ValueError(
+            f"it has no plain array of depths (structs and cells are not searched), only {held}"
+        )
     if len(images) > 1:
         raise ValueError(
             f"several arrays could be the depth: {listed(images)}; pick with --variable"

@@ -102,7 +102,7 @@ def _is_sparse(grid: np.ndarray, places: np.ndarray) -> bool:
     with_neighbors = np.sum(filled[:-1, :-1] & filled[1:, :-1] & filled[:-1, 1:])
     # Points on pixel centres came from this camera, so unless thinned out their gaps are real.
     on_centers = np.abs(places - np.rint(places)).mean() < 0.1
-    return bool(len(places) >= 100 and with_neighbors < (0.1 if on_centers else 0.9) * len(places))
+    return bool(len(places) >= 100 and with_neighbors < (0.1 if on_centers else 0.9) * filled.sum())
 
 
 def _longest_edges(triangles: np.ndarray) -> np.ndarray:

@@ -17,7 +17,8 @@ from geon_lab.sensors.clouds import orient_grid, project_cloud
 from geon_lab.sensors.limits import NoSuchFrame, check_frame
 from geon_lab.sensors.text_tables import MAX_CLOUD_COLUMNS, read_table
 
-_TEXT = (".dat", ".csv", ".tsv", ".txt", ".asc", ".xyz", ".pts")
+_POINT_LISTS = (".xyz", ".xyzn", ".xyzrgb", ".pts")
+_TEXT = (*_POINT_LISTS, ".dat", ".csv", ".tsv", ".txt", ".asc")
 _MANY_FRAMES = (".srs", ".tof", ".png", ".tif", ".tiff", ".npy", ".npz", ".mat")
 SUFFIXES = (*_TEXT, *_MANY_FRAMES, ".bdat", ".raw", ".pcd", ".ply")
 
@@ -156,7 +157,7 @@ def _read_text(path: Path, options: _Options) -> Reading:
         return Reading(*swissranger_files.image_from_dat(table))
     width = options.camera.width if options.camera else None
     columns = table.values.shape[1]
-    if path.suffix.lower() in (".xyz", ".pts") or width != columns <= MAX_CLOUD_COLUMNS:
+    if path.suffix.lower() in _POINT_LISTS or width != columns <= MAX_CLOUD_COLUMNS:
         return _from_array(cloud_files.points_from_table(table), options)
     return _from_array(array_files.depth_from_grid(table.values, options.camera), options)
 
@@ -187,12 +188,16 @@ def _from_array(array: np.ndarray, options: _Options) -> Reading:
     camera, unit = options.camera, unit_of(array, options.depth_unit)
     if array.ndim == 2 and len(array) == 3 and array.shape[1] > 100:  # one point a column
         array = array.T
+    if array.ndim == 2 and len(array) > 100 and 3 < array.shape[1] <= MAX_CLOUD_COLUMNS:
+        array = array[:, :3]  # the rest are colours or normals
     if array.ndim == 3 and array.shape[2] == 3:
         image = RangeImage(orient_grid(array) * np.float32(unit))
     elif array.ndim == 2 and array.shape[1] == 3:
         image = RangeImage(project_cloud(array, camera) * np.float32(unit))
     elif array.ndim != 2 or min(array.shape) < 2:
         raise ValueError(f"an array of shape {array.shape} is neither a depth map nor a cloud")
+    elif array_files.is_signed(array):
+        raise ValueError("many of its values are negative, so it is not a map of depth (z forward)")
     elif camera is None:
         raise ValueError(f"a depth map needs the camera that took it (--camera): {CAMERA_CHOICES}")
     else:

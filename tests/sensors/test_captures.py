@@ -130,6 +130,9 @@ def test_the_desk_previews_marks_and_saves_from_a_camera(stand_in, tmp_path):
     assert "&lt;b&gt;" in desk.message.value
     (image,), _, shapes = read_labelled_captures(tmp_path)
     assert (image.shape, shapes) == ((35, 45), [{1: "<b>slab"}])
+    desk.buttons["Start"].click()
+    CaptureDesk(frames, lambda *_: "box", tmp_path)  # as when the cell is run again
+    assert stand_in("cameras_open").value == 0
     stand_in("frames_until_lost").value = 1
     press(desk, "Start")
     assert "unplugged" in desk.message.value

@@ -73,6 +73,13 @@ WRITERS = {
     "integers.npy": lambda f, d, p: write_npy(f, d[..., None]),
     "infinite.NPY": lambda f, d, p: write_npy(f, np.where(d > 0, d / 1000, np.inf)),
     "organised.npy": lambda f, d, p: write_npy(f, p),
+    "planes.npy": lambda f, d, p: write_npy(f, np.moveaxis(p, 2, 0)),
+    "with colour.npy": lambda f, d, p: write_npy(f, np.dstack([p, d])),
+    "with normals.npy": lambda f, d, p: write_npy(f, np.hstack([loose(p), loose(p)])),
+    "converted.npy": lambda f, d, p: write_npy(f, (d - (d == 0)) / 1000),
+    "predictor.tif": lambda f, d, p: Image.fromarray(p[..., 2].astype("f4")).save(
+        f, compression="tiff_adobe_deflate", tiffinfo={317: 3}
+    ),
     "own.npz": lambda f, d, p: np.savez(f, depth=d, K=np.eye(3)),
     "capture.npz": lambda f, d, p: RangeImage(p).save(f),
     "one.mat": lambda f, d, p: savemat(f, {"D": d, "K": np.eye(3), "note": "hello"}),
@@ -170,6 +177,7 @@ UNCLEAR = {
     "two.mat": (lambda f, d: savemat(f, {"raw": d, "filled": d}), "raw.*filled.*--variable"),
     "7.3.mat": (lambda f, d: f.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM"), "-v7"),
     "float mm.npy": (lambda f, d: np.save(f, d * 1.0), "--depth-unit"),
+    "x.npy": (lambda f, d: np.save(f, d / 1000 - 1), "negative"),
     "nothing.npy": (lambda f, d: np.save(f, 0 * d), "no pixel has a return"),
     "pickle.npy": (lambda f, d: np.save(f, np.array({"depth": d})), "never loaded"),
     "all round.xyz": (lambda f, d: np.savetxt(f, d.reshape(-1, 3) - 1000.5), "both sides"),
