@@ -12,12 +12,13 @@ from geon_lab.paths import bundled
 
 
 def rows() -> Iterator[Row]:
-    sample = min(bundled("data/samples").glob("*.npz"))
+    sample = bundled("data/samples") / "tabletop_depth.png"
     with tempfile.TemporaryDirectory() as out:
+        segment = ["geon-lab", "segment", sample, "--camera", "sr4000", "--out", out]
         commands = {
             "`import geon_lab`": ([sys.executable, "-c", "import geon_lab"], "1 s"),
             "`geon-lab --help`": (["geon-lab", "--help"], "1 s"),
-            "`geon-lab segment`, one frame": (["geon-lab", "segment", sample, "--out", out], "3 s"),
+            "`geon-lab segment`, one frame": (segment, "3 s"),
         }
         for work, (command, target) in commands.items():
             run = partial(subprocess.run, command, check=True, capture_output=True)

@@ -67,8 +67,8 @@ def test_the_commands_work(run, package, tmp_path):
     assert (tmp_path / "build/figures/dissertation/fig_6-2.pdf").exists()
     run("geon-lab", "handouts", "--out", "week 1")
     assert len(list((tmp_path / "week 1").iterdir())) == len(lessons())
-    sample = min((package / "bundled/data/samples").glob("*.npz"))
-    run("geon-lab", "segment", sample, "--out", "parts")
+    sample = package / "bundled/data/samples/tabletop_depth.png"
+    run("geon-lab", "segment", sample, "--camera", "sr4000", "--out", "parts")
     assert json.loads((tmp_path / "parts" / sample.stem / "parts.json").read_text())["parts"]
 
 
