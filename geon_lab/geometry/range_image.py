@@ -41,6 +41,8 @@ class RangeImage:
         one unit. Zero, 65535, NaN, infinity and negative values all mean no return.
         """
         depth = np.asarray(depth)
+        if not isinstance(camera, Camera):
+            raise ValueError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
         if depth.ndim != 2:
             raise ValueError(f"depth must have shape (H, W), not {depth.shape}")
         returned = np.isfinite(depth) & (depth > 0) & (depth != np.uint16(65535))

@@ -44,7 +44,7 @@ def read_tiff(path: Path, frame: int) -> np.ndarray:
 
     with tifffile.TiffFile(path) as file:
         check_frame(frame, len(file.pages))
-        page = file.pages[frame]
+        page = file.pages[frame].aspage()
         _check_shape(page.shape)
         # Pillow lacks float64, and tifffile by itself lacks these two, which OpenCV and GDAL write.
         if (
@@ -160,7 +160,8 @@ def depth_from_grid(values: np.ndarray, camera: Camera | None) -> np.ndarray:
 def is_signed(values: np.ndarray) -> bool:
     """Tell a coordinate from a depth, whose negative values are rare or are one marker."""
     sample = values[:: len(values) // 50 + 1]
-    return len(np.unique(sample[sample < 0])) > 2 and np.sum(sample < 0) > 0.1 * np.sum(sample > 0)
+    negative = sample[sample < 0]
+    return len(np.unique(negative)) > 2 and len(negative) > 0.1 * int(np.sum(sample > 0))
 
 
 def _counts_up(cells: np.ndarray) -> bool:

@@ -43,7 +43,8 @@ def read_ply(path: Path) -> np.ndarray:
         count, fields = int(vertices[1]), re.findall(r"^property.*\s(\S+)$", vertices[2], re.M)
         check_size(count)
         columns = _xyz_columns(tuple(fields))
-        if re.search(r"^format\s+ascii", header, re.M):
+        vertices_first = "\nelement" not in header[: vertices.start()]
+        if vertices_first and re.search(r"^format\s+ascii", header, re.M):
             # The RealSense Viewer spreads a vertex over several lines, which trimesh misreads.
             values = np.fromfile(file, sep=" ", count=count * len(fields))
             _check_count(len(values) // len(fields), count)
