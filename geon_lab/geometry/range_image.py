@@ -1,5 +1,6 @@
 """A range image: one 3-D point per pixel."""
 
+import functools
 import io
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -48,9 +49,8 @@ class RangeImage:
         returned = np.isfinite(depth) & (depth > 0) & (depth != np.uint16(65535))
         z = np.multiply(depth, unit_of(depth, depth_unit), dtype=np.float32)
         z[~returned | (z == np.float32(65.535))] = np.nan  # 65535 mm, converted to metres
-        points = camera.rays(depth.shape, np.float32)
-        points *= z[..., None]
-        return cls(points)
+        across, down = _slopes(camera, depth.shape)
+        return cls(np.stack([across * z, down * z, z], axis=-1))
 
     @property
     def depth(self) -> np.ndarray:
@@ -90,6 +90,12 @@ class RangeImage:
     def _layers(self) -> dict[str, np.ndarray]:
         layers = {"amplitude": self.amplitude, "confidence": self.confidence}
         return {name: layer for name, layer in layers.items() if layer is not None}
+
+
+@functools.lru_cache(maxsize=1)
+def _slopes(camera: Camera, shape: tuple[int, int]) -> np.ndarray:
+    """x / z and y / z of each pixel, (2, H, W), kept for the camera's next frame."""
+    return np.moveaxis(camera.rays(shape, np.float32), -1, 0)[:2].copy()
 
 
 def unit_of(values: np.ndarray, depth_unit: float | None = None) -> float:

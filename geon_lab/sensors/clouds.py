@@ -16,9 +16,8 @@ _NOT_ONE_VIEW = (
 def orient_grid(points: np.ndarray) -> np.ndarray:
     """Flip the axes of an organised cloud until x grows with the column and y with the row."""
     points = _in_front(points)
-    rows, columns = np.nonzero(~np.isnan(points[..., 2]))
-    few = slice(None, None, len(rows) // 5000 + 1)
-    rows, columns = rows[few], columns[few]
+    returned = np.flatnonzero(~np.isnan(points[..., 2]))
+    rows, columns = np.divmod(returned[:: len(returned) // 5000 + 1], points.shape[1])
     x, y, z = points[rows, columns].T
     with np.errstate(invalid="ignore", divide="ignore"):
         agreement = np.array([np.corrcoef(x / z, columns)[0, 1], np.corrcoef(y / z, rows)[0, 1]])
@@ -27,13 +26,15 @@ def orient_grid(points: np.ndarray) -> np.ndarray:
             f"its three values a pixel are not x, y and z as a camera sees them: {_NOT_ONE_VIEW}. "
             "A colour picture of depth does not hold the distances"
         )
-    return points * np.array([*np.sign(agreement), 1], np.float32)
+    for axis in np.flatnonzero(agreement < 0):
+        points[..., axis] *= -1
+    return points
 
 
 def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
     """Give each pixel the nearest of the points (n, 3) that fall on it, unmoved."""
     points = _in_front(points)
-    points = points[~np.isnan(points[:, 2])]
+    points = points.compress(~np.isnan(points[:, 2]), axis=0)  # far quicker than points[mask]
     if camera is None:
         raise ValueError(
             "an unorganised cloud needs a camera to lay it out as an image (--camera). Give the "
@@ -43,7 +44,8 @@ def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
     pixels = np.rint(places.clip(-1, 1e6)).astype(np.intp)
     height, width = camera.shape or _shape_about_center(camera, pixels)
     check_size(height * width)
-    inside = (pixels >= 0).all(axis=1) & (pixels[:, 0] < height) & (pixels[:, 1] < width)
+    rows, columns = pixels.T
+    inside = (rows >= 0) & (columns >= 0) & (rows < height) & (columns < width)
     if inside.mean() < 0.99:
         message = (
             f"{1 - inside.mean():.0%} of the points lie outside the camera's view; "
@@ -52,15 +54,15 @@ def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
         if inside.mean() < 0.5:
             raise ValueError(message)
         warnings.warn(message, stacklevel=2)
-    points, places = points[inside], places[inside]
-    index = pixels[inside, 0] * width + pixels[inside, 1]
-    nearest = np.full(height * width, np.inf, np.float32)
+    index = np.where(inside, rows * width + columns, height * width)  # one spare, for the rest
+    nearest = np.full(height * width + 1, np.inf, np.float32)
     np.minimum.at(nearest, index, points[:, 2])
-    seen = points[:, 2] == nearest[index]
+    seen = inside & (points[:, 2] == nearest[index])
+    points, places = points.compress(seen, axis=0), places.compress(seen, axis=0)
     grid = np.full((height, width, 3), np.nan, np.float32)
-    grid.reshape(-1, 3)[index[seen]] = points[seen]
-    if _is_sparse(grid, places[seen]):
-        _fill_between(grid, points[seen], places[seen])
+    grid.reshape(-1, 3)[index[seen]] = points
+    if _is_sparse(grid, places):
+        _fill_between(grid, points, places)
     return grid
 
 

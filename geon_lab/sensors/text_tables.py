@@ -70,9 +70,10 @@ def parse_table(lines: Iterable[str]) -> Table:
 def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[int, str]]]:
     rows: list[str] = []
     line_numbers, headings = [], []
+    lines = [line.strip(" \r\n\x1a") for line in lines]
+    all_plain = _is_plain("".join(lines))
     for number, line in enumerate(lines, start=1):
-        line = line.strip(" \r\n\x1a")
-        if line.encode().translate(None, _IN_PLAIN_ROWS):  # only the others need a closer look
+        if not (all_plain or _is_plain(line)):  # only such lines need a closer look
             line = _QUOTED_COMMA.sub(r"\1.\2", line).replace('"', "").replace("−", "-")
             line = _MISSING.sub("nan", line)
             if _is_heading(line, may_be_title=not rows):
@@ -93,6 +94,10 @@ def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[
     if len(rows) > 1 and rows[0].strip(",;\t ") == str(len(rows) - 1):  # a count of the points
         return rows[1:], line_numbers[1:], headings
     return rows, line_numbers, headings
+
+
+def _is_plain(text: str) -> bool:
+    return not text.encode().translate(None, _IN_PLAIN_ROWS)
 
 
 def _is_heading(line: str, may_be_title: bool) -> bool:
