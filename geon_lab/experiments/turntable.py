@@ -13,6 +13,7 @@ from geon_lab.paths import data_folder
 from geon_lab.sensors.photographs import Photographs
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.belief import Belief
+from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 MOST_LOOKS = 4
@@ -30,6 +31,18 @@ def coil_folders() -> dict[str, Path]:
     return {name: folder for name, folder in folders if folder.is_dir()}
 
 
+def eigenspace_features(frames: np.ndarray) -> Describe:
+    """Return the paper's features, whose basis is learned once for each training set."""
+    remembered: dict[bytes, np.ndarray] = {}
+
+    def describe(training: np.ndarray) -> np.ndarray:
+        if (key := training.tobytes()) not in remembered:
+            remembered[key] = KLFeatures().fit(frames[training]).transform(frames)
+        return remembered[key]
+
+    return describe
+
+
 def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iterator[np.ndarray]:
     """Choose ``n_views`` even views an object, from 0, a third and two thirds of their spacing.
 
@@ -41,7 +54,7 @@ def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iter
             own = np.flatnonzero(labels == label)
             if len(own) <= n_views:
                 raise ValueError(
-                    f"{label} has {len(own)} views: none is left to test after training on {n_views}"
+                    f"{label} has {len(own)} views; training on {n_views} leaves none to test"
                 )
             places = third * len(own) // (3 * n_views) + np.arange(n_views) * len(own) // n_views
             training[own[np.argsort(angles[own])][places]] = True
@@ -78,7 +91,7 @@ def active_runs(
         used = training & learned
         features = describe(used)
         fitted = clone(recognizer).fit_features(features[used], labels[used], angles[used])
-        for start in np.flatnonzero(~training):
+        for start in np.flatnonzero(~training).tolist():
             run = _run(fitted, features, photographs, training, start)
             rows.append({"split": split, "learned": learned[start], **run})
     return pd.DataFrame(rows)

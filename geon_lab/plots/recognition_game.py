@@ -62,7 +62,7 @@ class RecognitionGame(ipywidgets.VBox):
             self.totals["you"] += len(self.looks)
             self.totals["planner"] += len(self.planned)
             self.status.value = (
-                f"It is {self.label} at {last.angle:.0f}°. Looks: you {len(self.looks)}, the planner "
+                f"It is {self.label} at {last.angle:.0f}°. Looks: you {len(self.looks)}, planner "
                 f"{len(self.planned)}. In all: {self.totals['you']} to {self.totals['planner']}."
             )
         else:

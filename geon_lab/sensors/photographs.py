@@ -136,7 +136,7 @@ def _listed(table: Path) -> list[Entry]:
     except (csv.Error, ValueError) as error:
         raise ValueError(f"cannot read {table}: {error}") from error
     width = len(next(csv.reader([lines[header]], delimiter=delimiter)))
-    entries = []
+    entries, spellings = [], dict[str, str]()
     for line, row in enumerate(rows, header + 2):
         if not "".join(row).strip():
             continue
@@ -149,6 +149,10 @@ def _listed(table: Path) -> list[Entry]:
             )
         if not label:
             raise ValueError(f"{where}: {name} has no label")
+        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+            raise ValueError(
+                f"{where}: {label!r} and {other!r} look like one label, spelt two ways"
+            )
         if not (path := table.parent / name.replace("\\", "/")).is_file():
             raise FileNotFoundError(f"{where}: there is no file {name!r}")
         entries.append((path, label, angle))

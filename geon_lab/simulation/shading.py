@@ -42,7 +42,7 @@ class Turntable:
         # below it and passes the threshold, and a dull patch of metal that does not.
         below = np.logical_or.accumulate(image > 0, axis=0) & (image == 0)
         rows, columns = np.nonzero(image)
-        foot = np.flatnonzero(rows >= np.quantile(rows, 0.97)) if rows.size else []
+        foot = np.flatnonzero(rows >= np.quantile(rows, 0.97)) if rows.size else rows
         y, x = np.ogrid[: self.size, : self.size]
         for value, where in ((0.2, below), (0.0, image > 0)) if len(foot) else ():
             at, reach = rng.choice(foot), abs(error(0.012 * self.size)) + 1e-9

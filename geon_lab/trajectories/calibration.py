@@ -58,12 +58,31 @@ def view_spread(fst: FSTClassifier) -> float:
     return float(max(np.median(spreads), floor))
 
 
+def featureless(fst: FSTClassifier) -> np.ndarray:
+    """Mark the classes whose views differ by noise alone, as a plain cylinder's do.
+
+    Their views hardly vary, and neighbours are no more alike than any other two. Taking that noise
+    for markings would give a confident and meaningless angle.
+    """
+    faint = 0.008 * np.square(fst.vertices_).sum(axis=1).mean()
+    marks = np.zeros(len(fst.classes_), bool)
+    for k, label in enumerate(fst.classes_):
+        views = fst.vertices_[fst.vertices_of(label)]
+        if len(views) >= 4 and (variance := views.var(axis=0, ddof=1).sum()) <= faint:
+            neighbors = fst.squared_lengths_[fst.owners_[fst.tails_] == k].mean()
+            marks[k] = neighbors >= 0.8 * 2 * variance  # any two views are 2 × variance apart
+    return marks
+
+
 def misfit(nearest: np.ndarray, runner_up: np.ndarray, spread: float) -> np.ndarray:
     """Return d₁ / √(d₂ s) from squared distances: high if far from one object and from the next.
 
-    With no runner-up (infinity), the distance at which other objects usually lie stands in.
+    A runner-up nearer than s is a look-alike, and no sign of a stranger. With none at all
+    (infinity), the distance at which other objects usually lie stands in.
     """
-    runner_up = np.where(np.isfinite(runner_up), runner_up, 3 * spread)
+    runner_up = np.where(
+        np.isfinite(runner_up), np.maximum(runner_up, spread), nearest + 3 * spread
+    )
     return np.sqrt(nearest / np.sqrt(runner_up * spread + 1e-30))
 
 

@@ -38,9 +38,8 @@ def frame_object(image: np.ndarray) -> np.ndarray:
     width, height = (2 * max(1, round(side * FRAME / max(cut.size) / 2)) for side in cut.size)
     frame = np.zeros((FRAME, FRAME, 3), np.uint8)
     top, left = (FRAME - height) // 2, (FRAME - width) // 2
-    frame[top : top + height, left : left + width] = cut.resize(
-        (width, height), Image.Resampling.BILINEAR
-    )
+    scaled = np.asarray(cut.resize((width, height), Image.Resampling.BILINEAR))
+    frame[top : top + height, left : left + width] = scaled
     return frame
 
 

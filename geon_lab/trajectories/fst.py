@@ -103,7 +103,7 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
             first, end = np.searchsorted(self.owners_, self.class_index(onto) + np.arange(2))
         low, high = np.searchsorted(self.tails_, [first, end])
         tails, heads = self.tails_[low:high] - first, self.heads_[low:high] - first
-        center = self.center_.astype(np.result_type(queries, self.weights_))
+        center: np.ndarray = self.center_.astype(np.result_type(queries, self.weights_))
         norms = self.norms_[first:end]
 
         finalists = np.empty((2, len(queries)), int)

@@ -16,6 +16,7 @@ from geon_lab.trajectories.framing import DARKEST, FRAME
 SIDE = 64  # the object is stretched to this square, which hides most foreshortening
 TILES = 16  # votes are counted in 16 × 16 tiles, and the tiles are pooled into cells
 TILE_OF_PIXEL = np.kron(np.arange(TILES**2).reshape(TILES, -1), np.ones((SIDE // TILES,) * 2, int))
+NOISE = 0.022  # smaller differences of brightness are the sensor's, and count as flat
 NEIGHBORS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # clockwise
 
 # Of the 256 local binary patterns, the 58 with one bright arc get a bin each; the rest share one.
@@ -55,7 +56,7 @@ class HistogramFeatures(TransformerMixin, BaseEstimator):
         picture = picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR, box=picture.getbbox())
         planes = np.moveaxis(np.asarray(picture), 2, 0).astype(np.float32, order="C")
         brightest = planes.max(axis=0)
-        inside = brightest >= min(DARKEST / 2, brightest.max())
+        inside = brightest >= min(DARKEST / 2, float(brightest.max()))
         # Dividing by the highlights takes out the exposure.
         red, green, blue = planes / (1 + np.sort(brightest[inside])[int(0.97 * inside.sum())])
         gray = (red + green + blue) / 3
@@ -63,12 +64,12 @@ class HistogramFeatures(TransformerMixin, BaseEstimator):
         padded = np.pad(gray, 1)
         around = [padded[row : row + SIDE, column : column + SIDE] for row, column in NEIGHBORS]
         dx, dy = around[3] - around[7], around[5] - around[1]
-        slope = np.sqrt(dx**2 + dy**2)
-        pattern = sum((pixel > gray + 0.012) * np.uint8(1 << k) for k, pixel in enumerate(around))
+        slope = np.maximum(np.sqrt(dx**2 + dy**2) - NOISE, 0)
+        pattern = sum((pixel > gray + NOISE) * np.uint8(1 << k) for k, pixel in enumerate(around))
 
         directions = _vote(inside * np.sqrt(slope), (np.arctan2(dy, dx) / np.pi * 8 + 8, 17))
         directions[:, 0] += directions[:, 16]  # −180° is 180°
-        contrasts = _vote(inside, (1.5 * np.log2(1 + slope / 0.008), 12))
+        contrasts = _vote(inside, (1.85 * np.log2(1 + slope / NOISE), 12))
         patterns = _count(inside, PATTERN_BIN[pattern], 59)
         # Opponent colours; tanh gives pale colours more bins than vivid ones.
         red_green = np.tanh(1.2 * (red - green) / (gray + 0.15))

@@ -97,7 +97,7 @@ class RivalPlanner(BaseEstimator):
         return float(turns[gain.argmax()])
 
     def _rivals(self, fst: FSTClassifier, belief: Belief) -> list[tuple[Any, float, float]]:
-        """Return (label, angle, probability × cost of the mistake) of the weightiest 10° sectors."""
+        """Return (label, angle, probability × cost of the mistake) of the top 10° sectors."""
         own = fst.class_index(belief.label)
         angles = belief.angles
         stakes = belief.posterior.copy()
@@ -117,18 +117,16 @@ def expected_pose_errors(
     """Return, for each vertex of an object, the mean pose error of noisy copies of it."""
     own = fst.vertices_of(label)
     vertices, angles = fst.vertices_[own], fst.angles_[own]
-    # Where two views tie exactly the first would always win, and so look reliable. A slight
-    # shake of the trajectory lets the noise decide between them.
-    shaken = FSTClassifier(fst.closed).fit(
-        vertices + rng.normal(0, sigma / 50, vertices.shape), np.zeros(len(own), int), angles
-    )
+    # Where two views tie exactly the first would always win, and so look reliable. Shaking the
+    # trajectory slightly, one way and then the other, gives each of them half of the draws.
+    shake = rng.normal(0, sigma / 50, vertices.shape)
     noise = rng.normal(0, sigma, (n_draws, vertices.shape[1]))  # shared, for a smooth curve
-    return np.array(
-        [
-            angle_error(shaken.predict_angle(vertex + noise), angle).mean()
-            for vertex, angle in zip(vertices, angles, strict=True)
-        ]
-    )
+    errors = np.zeros(len(own))
+    for sign in (1, -1):
+        shaken = FSTClassifier(fst.closed).fit(vertices + sign * shake, fst.owners_[own], angles)
+        for k, vertex in enumerate(vertices):
+            errors[k] += angle_error(shaken.predict_angle(vertex + noise), angles[k]).mean() / 2
+    return errors
 
 
 def _unseen_vertices(fst: FSTClassifier, belief: Belief) -> np.ndarray:

@@ -40,7 +40,11 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
         tokens = class_tokens(frames.reshape(-1, FRAME, FRAME, 3), self.model, self.precision)
-        return np.hstack([self.weight**0.5 * tokens, HistogramFeatures().transform(frames)])
+        return self.join(tokens, HistogramFeatures().transform(frames))
+
+    def join(self, tokens: np.ndarray, histograms: np.ndarray) -> np.ndarray:
+        """Put the two kinds of feature side by side."""
+        return np.hstack([self.weight**0.5 * tokens, histograms])
 
 
 def class_tokens(images: Any, model: str = DINOV2, precision: str = "float32") -> np.ndarray:

@@ -113,8 +113,8 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
             np.concatenate([old.angles_, new.angles_]),
         )
         if self.calibrated_:  # the camera's noise is what it was
-            self.planner_ = clone(self.planner_).fit(fst, self.likelihood_.sigma_)
-            self.fst_, self.classes_ = fst, fst.classes_
+            self.planner_: Any = clone(self.planner_).fit(fst, self.likelihood_.sigma_)
+            self._keep(fst)
         else:
             self._calibrate(fst, calibration.left_out_views(fst), real=False)
         self.features_ = features
@@ -168,7 +168,12 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         if after is not None and len(after.posterior) != len(self.classes_):
             raise ValueError("that belief is about other objects; start again without after=")
         belief = self._believe(x, after, turn or 0)
-        hopeless = not belief.known and belief.looks >= LOOKS_BEFORE_UNKNOWN
+        if belief.known:
+            hopeless = (
+                belief.doubt == "angle" and self.featureless_[self.classes_ == belief.label][0]
+            )
+        else:
+            hopeless = belief.looks >= LOOKS_BEFORE_UNKNOWN
         if belief.doubt is None or hopeless or belief.looks >= self.max_looks:
             return belief
         return dataclasses.replace(belief, next_turn=self.planner_.next_turn(self.fst_, belief))
@@ -194,19 +199,31 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         likelihood.fit(*trials, typical, fst.n_features_in_)
         planner = clone(self.planner or RivalPlanner()).fit(fst, likelihood.sigma_)
         # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
-        self.fst_, self.classes_, self.calibrated_ = fst, fst.classes_, real
+        self._keep(fst)
+        self.calibrated_ = real
         self.likelihood_, self.planner_, self.residual_ = likelihood, planner, typical**0.5
         self.spread_, self.max_misfit_ = spread, calibration.misfit_limit(trials, spread, real)
+
+    def _keep(self, fst: FSTClassifier) -> None:
+        self.fst_, self.classes_, self.featureless_ = (
+            fst,
+            fst.classes_,
+            calibration.featureless(fst),
+        )
 
     def _believe(self, x: np.ndarray, after: Belief | None = None, turn: float = 0) -> Belief:
         if np.shape(x) != self.fst_.center_.shape or not np.isfinite(x).all():
             raise ValueError(f"a view's features must be {len(self.fst_.center_)} finite numbers")
         turned = (0.0,) if after is None else (*after.turned, after.turned[-1] + float(turn))
         squared = self.fst_.trace(x, N_CELLS, turned[-1])
+        squared[self.featureless_] = squared[self.featureless_].min(axis=1, keepdims=True)
         learned = np.isfinite(squared)
         if after is None:
             # Every object is equally likely, however little of the circle it covers.
-            prior, earlier = -np.log(learned.sum(axis=1, keepdims=True), dtype=np.float32), 0.0
+            prior, earlier = (
+                -np.log(learned.sum(axis=1, keepdims=True), dtype=np.float32),
+                np.zeros(1, np.float32),
+            )
         else:
             prior, earlier = after.log_evidence, after.log_squared
             if not learned.all():  # a turn off the end of an open trajectory counts as a poor fit

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from geon_lab.sensors.photographs import read_photograph, read_photographs
+
+PICTURE = (np.arange(8 * 12).reshape(8, 12) * 2).astype(np.uint8)
+
+
+def write(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(PICTURE).save(folder / name)
+
+
+def poses(folder):
+    _, labels, angles = read_photographs(folder)
+    return list(zip(labels.tolist(), angles.tolist(), strict=True))
+
+
+def test_a_folder_for_each_label(tmp_path):
+    write(tmp_path, "mug/090.JPG", "mug/22.5.png", "mug/-30deg.jpeg", "tasse à thé/0.png")
+    (tmp_path / "mug/._090.JPG").write_bytes(b"macOS")
+    (tmp_path / "notes.txt").write_text("not a picture")
+    assert poses(tmp_path) == [("mug", 22.5), ("mug", 90), ("mug", 330), ("tasse à thé", 0)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "numbers", "angles"),
+    [
+        ("a", (0, 9, 71), [0, 45, 355]),
+        ("a", (0, 45, 355), [0, 45, 355]),
+        ("coil-20-proc", (0, 5), [0, 25]),
+        ("coil-100", (0, 5), [0, 5]),
+    ],
+)
+def test_coil_names(tmp_path, folder, numbers, angles):
+    write(tmp_path / folder, *(f"obj{n}__{k}.png" for n in (10, 2) for k in numbers))
+    assert poses(tmp_path / folder) == [(name, a) for name in ("obj2", "obj10") for a in angles]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["mug/0.png", "mug/IMG_0042.jpg"],
+        ["mug/0.png", "mug/20240131.jpg"],
+        ["mug/1.jpg", "mug/3.jpg", "mug/2.jpg"],
+        ["obj1__0.png", "obj1__45.png"],
+    ],
+)
+def test_an_angle_that_cannot_be_told_names_its_file(tmp_path, names):
+    write(tmp_path, *names)
+    with pytest.raises(ValueError, match=f"cannot tell the angle of .*{names[-1].split('/')[-1]}"):
+        read_photographs(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,label,angle\nin/a.png,007,22.5\nb.png,NA,90\n",
+        "\ufeffMy toys\r\n\r\nAngle (°);Label;File\r\n22,5;007;in\\a.png\r\n;;\r\n90°;NA;b.png",
+        'file\tlabel\tangle\tnote\n"in/a.png"\t007\t22.5\tdim\nb.png\t NA\t450\n',
+    ],
+)
+def test_a_csv_as_people_save_it(tmp_path, text):
+    write(tmp_path, "in/a.png", "b.png")
+    (tmp_path / "views.csv").write_bytes(text.encode())
+    assert poses(tmp_path) == poses(tmp_path / "views.csv") == [("007", 22.5), ("NA", 90)]
+
+
+@pytest.mark.parametrize("row", ["a.png,mug,", "a.png,mug,nan", "a.png,mug,22,5", "a.png,,0"])
+def test_a_bad_row_names_its_line_and_file(tmp_path, row):
+    write(tmp_path, "a.png")
+    (tmp_path / "views.csv").write_text(f"file,label,angle\n{row}\n")
+    with pytest.raises(ValueError, match=r"line 2: .*a\.png"):
+        read_photographs(tmp_path)
+
+
+def test_a_label_spelt_two_ways_is_not_two_objects(tmp_path):
+    write(tmp_path, "a.png", "b.png")
+    (tmp_path / "views.csv").write_text("file,label,angle\na.png,mug,0\nb.png,Mug,90\n")
+    with pytest.raises(ValueError, match="line 3: 'Mug' and 'mug'"):
+        read_photographs(tmp_path)
+
+
+def test_a_picture_missing_from_the_csv_is_named(tmp_path):
+    write(tmp_path, "a.png", "forgotten.png")
+    (tmp_path / "views.csv").write_text("file,label,angle\na.png,mug,0\n")
+    with pytest.warns(UserWarning, match="forgotten.png"):
+        assert poses(tmp_path) == [("mug", 0)]
+
+
+def test_exif_rotation_sixteen_bits_and_palettes(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # the camera was held on its side
+    Image.fromarray(np.rot90(PICTURE)).save(tmp_path / "turned.jpg", exif=exif, quality=100)
+    Image.fromarray(PICTURE.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    Image.fromarray(PICTURE).convert("P").save(tmp_path / "palette.png")
+    for path in tmp_path.iterdir():
+        assert np.abs(np.atleast_3d(read_photograph(path))[..., 0] - PICTURE.astype(int)).max() <= 2
+
+
+def test_missing_empty_and_broken(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        read_photographs(tmp_path / "nowhere")
+    with pytest.raises(ValueError, match="no PNG or JPEG"):
+        read_photographs(tmp_path)
+    (tmp_path / "45.jpg").write_bytes(b"not a picture")
+    with pytest.raises(ValueError, match=r"45\.jpg"):
+        read_photographs(tmp_path)
