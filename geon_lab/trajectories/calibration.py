@@ -98,6 +98,8 @@ def misfit_limit(trials: Trials, spread: float, real: bool) -> float:
     nearest = np.pad(trials.squared.min(axis=2), [(0, 0), (0, 2)], constant_values=np.inf)
     own, first, second = nearest.T[:3]
     learned = misfit(own, first, spread)
-    strangers = np.quantile(misfit(first, second, spread), 0.02) if np.isfinite(first[0]) else 1
-    limit = np.clip(max(strangers, np.quantile(learned, 0.8)), *MISFIT_LIMITS)
+    strangers = misfit(first, second, spread) if np.isfinite(first[0]) else np.zeros(1)
+    # A lone object, or a family of look-alikes, says nothing about how strangers look.
+    catching = np.quantile(strangers, 0.02) if np.median(strangers) > MISFIT_LIMITS[0] else 0.95
+    limit = np.clip(max(catching, np.quantile(learned, 0.8)), *MISFIT_LIMITS)
     return float(max(limit, np.quantile(learned, 0.99)) if real else limit)

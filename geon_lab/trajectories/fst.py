@@ -133,8 +133,8 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
 
         It is infinite at the angles that an open trajectory leaves out.
         """
-        centered = x - self.center_
-        products = self.weights_ @ centered.astype(self.weights_.dtype)
+        centered: np.ndarray = x - self.center_
+        products: np.ndarray = self.weights_ @ centered.astype(self.weights_.dtype)
         cells_a_degree = n_cells / 360
         return segments.trace(
             centered @ centered - 2 * products + self.norms_,
