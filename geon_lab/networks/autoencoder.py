@@ -220,10 +220,10 @@ class SparseAutoencoder(Autoencoder):
         *,
         transfer: str | Transfer = "gompertz",
         penalty: str = "kl",
-        rho: float = 0.05,
-        sparsity_weight: float = 0.1,
+        rho: float = 0.08,
+        sparsity_weight: float = 0.05,
         weight_decay: float = 1e-3,
-        max_iter: int = 400,
+        max_iter: int = 200,
         max_patches: int | None = None,
         random_state: int | None = None,
     ) -> None:

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from scipy.special import log_expit, softmax
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,18 +13,24 @@ from geon_lab.networks.training import blocks, minimize_lbfgs, sum_over_blocks
 from geon_lab.networks.transfer import Logistic
 
 BLOCK_SIZE = 1024
+FAINTEST_VARIANCE = 1e-4  # of the largest: fainter directions of the input are left out
 
 
 class PatchClassifier(ClassifierMixin, BaseEstimator):
     """A network of logistic units with an independent output for each class.
 
-    Each input is first standardised. The first layer could absorb that, so the network is the
-    dissertation's, but L-BFGS needs far fewer steps.
+    The inputs are first whitened. That is a linear map, which the first layer could absorb, so
+    the network is still the dissertation's, but L-BFGS needs far fewer steps.
 
     Parameters
     ----------
     n_hidden : int or None
         The number of hidden units; None takes √(inputs × outputs), as in section 5.1.1.
+    boost : float or None
+        After training, multiply the odds of each output but "background" by `boost` over its
+        class's share of the object patches. A patch that is surely object but of doubtful shape
+        then scores high for every likely shape, so that smoothing does not let the background,
+        which is never in doubt, eat into the objects. None leaves the outputs as trained.
     weight_decay : float
         λ, the weight of the squared weights in the cost.
     max_iter : int
@@ -35,7 +41,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     layer_sizes_ : ndarray
-        The numbers of inputs, hidden units and outputs.
+        The numbers of whitened inputs, hidden units and outputs.
     parameters_ : ndarray
         W⁽¹⁾, b⁽¹⁾, W⁽²⁾ and b⁽²⁾, end to end.
     cost_history_ : ndarray, shape (steps + 1, 2)
@@ -46,11 +52,13 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         self,
         n_hidden: int | None = None,
         *,
+        boost: float | None = None,
         weight_decay: float = 1e-4,
-        max_iter: int = 400,
+        max_iter: int = 160,
         random_state: int | None = None,
     ) -> None:
         self.n_hidden = n_hidden
+        self.boost = boost
         self.weight_decay = weight_decay
         self.max_iter = max_iter
         self.random_state = random_state
@@ -62,15 +70,12 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         inputs, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        n_in, n_out = inputs.shape[1], len(self.classes_)
-        n_hidden = self.n_hidden or round(np.sqrt(n_in * n_out))
+        self.class_counts_ = np.bincount(codes)
+        self.mean_, self.whitening_ = _whitening(inputs)
+        n_in, n_out = self.whitening_.shape[1], len(self.classes_)
+        n_hidden = self.n_hidden or round(np.sqrt(inputs.shape[1] * n_out))
         self.layer_sizes_ = np.array([n_in, n_hidden, n_out])
-
-        self.mean_ = inputs.mean(axis=0, dtype=float)
-        spread = inputs.std(axis=0, dtype=float)
-        # An input that hardly varied in training must not be blown up when it does vary later.
-        self.scale_ = np.maximum(spread, spread.max() / 100 or 1)
-        inputs, targets = self._standardized(inputs), np.eye(n_out, dtype=inputs.dtype)[codes]
+        inputs, targets = self._whitened(inputs), np.eye(n_out, dtype=inputs.dtype)[codes]
 
         rng = np.random.default_rng(self.random_state)
         start = [rng.normal(0, n_in**-0.5, n_in * n_hidden), np.zeros(n_hidden)]
@@ -93,10 +98,23 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         return float(terms.sum()), gradient
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The sigmoid outputs divided by their sum, with a column for each of `classes_`."""
+        """The sigmoid outputs, a column for each of `classes_`.
+
+        Each answers its own yes-or-no question, as in the dissertation, so a row need not sum to 1.
+        """
         inputs = self._checked(X)
         w1, b1, w2, b2 = self.layers(self.parameters_, inputs.dtype)
-        return softmax(log_expit(Logistic()(inputs @ w1 + b1) @ w2 + b2), axis=1)
+        return expit(Logistic()(inputs @ w1 + b1) @ w2 + b2 + np.log(self.odds_factors()))
+
+    def odds_factors(self) -> np.ndarray:
+        """What `boost` multiplies the odds of each output by."""
+        if self.boost is None:
+            return np.ones(len(self.classes_))
+        if not self.boost > 0:
+            raise ValueError(f"boost must be positive or None, not {self.boost}")
+        is_shape = self.classes_.astype(str) != "background"
+        object_patches = self.class_counts_[is_shape].sum()
+        return np.where(is_shape, self.boost * object_patches / self.class_counts_, 1)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class with the largest output."""
@@ -142,9 +160,18 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         inputs = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return self._standardized(inputs)
+        return self._whitened(inputs)
 
-    def _standardized(self, inputs: np.ndarray) -> np.ndarray:
-        centered = inputs - self.mean_.astype(inputs.dtype)
-        centered /= self.scale_.astype(inputs.dtype)
-        return centered
+    def _whitened(self, inputs: np.ndarray) -> np.ndarray:
+        return (inputs - self.mean_.astype(inputs.dtype)) @ self.whitening_.astype(inputs.dtype)
+
+
+def _whitening(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and the matrix that gives the centred inputs unit variance in every direction."""
+    mean = inputs.mean(axis=0, dtype=float)
+    centered = (inputs[rows] - mean for rows in blocks(len(inputs), BLOCK_SIZE))
+    variances, directions = np.linalg.eigh(sum(x.T @ x for x in centered) / len(inputs))
+    kept = variances >= FAINTEST_VARIANCE * variances.max()
+    # A direction's sign is arbitrary; fixing it lets one seed mean the same on every machine.
+    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(mean))])
+    return mean, directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-30))

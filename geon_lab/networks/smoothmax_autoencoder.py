@@ -30,18 +30,18 @@ class SmoothmaxAutoencoder(Autoencoder):
 
     def __init__(
         self,
-        n_super_features: int = 8,
-        feature_size: int = 14,
+        n_super_features: int = 24,
+        feature_size: int = 12,
         patch_size: int = 10,
         *,
         alpha: float = 100.0,
         selective_sparsity: bool = True,
         transfer: str | Transfer = "gompertz",
         penalty: str = "kl",
-        rho: float = 0.05,
-        sparsity_weight: float = 0.1,
+        rho: float = 0.08,
+        sparsity_weight: float = 0.05,
         weight_decay: float = 1e-3,
-        max_iter: int = 400,
+        max_iter: int = 200,
         max_patches: int | None = None,
         random_state: int | None = None,
     ) -> None:

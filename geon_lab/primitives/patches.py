@@ -1,4 +1,4 @@
-"""Trimming, scaling, and where patches are cut and how they are labelled (dissertation, 6.1, 6.4.1).
+"""Trimming, scaling, and how patches are placed and labelled (dissertation, 6.1 and 6.4.1).
 
 Centres are (n, 2) integer rows and columns. A patch of side 10 at row r covers rows r − 5 to r + 4.
 """
@@ -12,6 +12,8 @@ from geon_lab.geometry.range_image import RangeImage
 
 OBJECT_SHARE = 0.1  # a patch with less object than this is background
 BACKGROUND_SHARE = 0.585  # the middle of 55–62%; the dissertation's test images had 57.6%
+NO_RETURN = 1e3  # metres: a pixel that saw nothing is far
+NOISE_ALLOWANCE = 0.006  # metres
 
 
 def trim(
@@ -53,6 +55,20 @@ def scale_depth(depth: np.ndarray) -> np.ndarray:
         return np.ones(depth.shape, np.float32)
     near, far = depth[seen].min(), depth[seen].max()
     return np.where(seen, (depth - near) / (far - near or 1), 1).astype(np.float32)
+
+
+def compress_depth(depth: np.ndarray, half_depth: float) -> np.ndarray:
+    """Map depth to 0–1 as d / (d + half_depth), d being the metres behind the nearest surface.
+
+    `scale_depth` spends most of its range on the gap between an object and the wall. This spends
+    it on the object, and a centimetre of relief means the same wherever the wall stands.
+    """
+    if not half_depth > 0:
+        raise ValueError(f"half_depth must be a positive length in metres, not {half_depth}")
+    depth = np.nan_to_num(depth, nan=NO_RETURN)
+    # The median ignores a stray near pixel; the allowance keeps the nearest surface's own noise.
+    behind = np.maximum(depth - ndimage.median_filter(depth, 3).min() + NOISE_ALLOWANCE, 0)
+    return (behind / (behind + half_depth)).astype(np.float32)
 
 
 def grid_centers(shape: tuple[int, ...], patch_size: int, stride: int) -> np.ndarray:
@@ -103,12 +119,26 @@ class ScaledPatches(BaseEstimator):
         The spacing of the grid on which training patches are cut.
     density : float
         Halton points drawn in a test image, for each position that a patch could take.
+    half_depth : float or None
+        The scaling: `compress_depth` with this many metres, or `scale_depth` for None.
+    empty_stride : int
+        Of the training patches that hold no object at all, which are many and alike, keep one
+        in this many.
     """
 
-    def __init__(self, patch_size: int = 10, stride: int = 5, density: float = 0.5) -> None:
+    def __init__(
+        self,
+        patch_size: int = 10,
+        stride: int = 4,
+        density: float = 0.5,
+        half_depth: float | None = 0.04,
+        empty_stride: int = 25,
+    ) -> None:
         self.patch_size = patch_size
         self.stride = stride
         self.density = density
+        self.half_depth = half_depth
+        self.empty_stride = empty_stride
 
     def sample(self, image: RangeImage) -> np.ndarray:
         """Halton centres, each pixel at most once."""
@@ -124,11 +154,20 @@ class ScaledPatches(BaseEstimator):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Grid centres, and their part ids by the 10% rule."""
         centers = grid_centers(image.shape, self.patch_size, self.stride)
+        kept = extract_patches(part_map != 0, centers, self.patch_size).any(axis=1)
+        kept[np.flatnonzero(~kept)[:: self.empty_stride]] = True
+        centers = centers[kept]
         return centers, label_patches(part_map, centers, self.patch_size)
 
     def extract(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
         """The patches as rows of float32."""
-        return extract_patches(scale_depth(image.depth), centers, self.patch_size)
+        return extract_patches(self.scale(image), centers, self.patch_size)
+
+    def scale(self, image: RangeImage) -> np.ndarray:
+        """The whole image's depth, from 0 (near) to 1 (far)."""
+        if self.half_depth is None:
+            return scale_depth(image.depth)
+        return compress_depth(image.depth, self.half_depth)
 
 
 def _n_positions(shape: tuple[int, ...], patch_size: int) -> np.ndarray:

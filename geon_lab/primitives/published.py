@@ -1,4 +1,4 @@
-"""The dissertation's choice of stages."""
+"""The dissertation's choice of stages; docs/dissertation.md explains the settings."""
 
 from sklearn.base import BaseEstimator
 
@@ -14,7 +14,7 @@ def published_stages() -> dict[str, BaseEstimator]:
     return {
         "patches": ScaledPatches(),
         "features": SmoothmaxAutoencoder(max_patches=6000, random_state=0),
-        "classifier": PatchClassifier(random_state=0),
+        "classifier": PatchClassifier(n_hidden=64, boost=2.8, random_state=0),
         "smoother": KernelSmoother(),
         "grouping": RegionGrowing(),
     }

@@ -92,7 +92,7 @@ class RegionGrowing(BaseEstimator):
         region_map, seen = paint(centers, regions, image.shape), np.isfinite(image.depth)
         areas = np.bincount(region_map[seen], minlength=regions.max() + 1)
         shapes = recognizer.classes_[labels[np.unique(regions, return_index=True)[1]]]
-        own_scores = scores[np.arange(len(labels)), labels]
+        own_scores = scores[np.arange(len(labels)), labels] / scores.sum(axis=1)
         confidences = np.bincount(regions, own_scores) / np.bincount(regions)
         parts: list[Part] = []
         part_ids = np.zeros(len(areas), np.int32)

@@ -26,7 +26,7 @@ class KernelSmoother(BaseEstimator):
         σ, the kernel's width in pixels.
     """
 
-    def __init__(self, tau: float = 0.2, sigma: float = 3.0) -> None:
+    def __init__(self, tau: float = 0.15, sigma: float = 7.0) -> None:
         self.tau = tau
         self.sigma = sigma
 

@@ -1,0 +1,108 @@
+"""The images of the dissertation's experiments: simulated, or the reader's labelled captures."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.primitives.patches import trim
+from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
+from geon_lab.simulation.noise import SR4000Model
+from geon_lab.simulation.scenes import suspended_scene
+
+THREE_SHAPES = ("sphere", "cone", "box")
+STREAMS = {"training": 1, "validation": 2, "test": 3}
+
+
+class Example(NamedTuple):
+    """A trimmed image in which part k of `part_map` has the shape `shapes[k]`."""
+
+    image: RangeImage
+    part_map: np.ndarray
+    shapes: Mapping[int, str]
+
+
+@dataclass(frozen=True)
+class PatchData:
+    """Where training and held-out images come from. A seed picks one draw of them.
+
+    Parameters
+    ----------
+    captures : str
+        A folder of labelled captures, of which a third of each shape is held out; or "" to
+        simulate a sphere, a cone and a box in turn, each hanging before a wall.
+    n_training_scenes, n_test_scenes : int
+        How many scenes to simulate for each seed.
+    noise : float
+        The simulated sensor's noise at 1 m, in metres.
+    """
+
+    captures: str = ""
+    n_training_scenes: int = 900
+    n_test_scenes: int = 90
+    noise: float = 0.004
+
+    def training(self, seed: int) -> list[Example]:
+        """The images to learn from."""
+        if self.captures:
+            return _split_captures(self.captures, seed)[0]
+        return self._simulate("training", self.n_training_scenes, seed)
+
+    def validation(self, seed: int) -> list[Example]:
+        """Simulated scenes on which to choose settings."""
+        return self._simulate("validation", self.n_test_scenes, seed)
+
+    def test(self, seed: int) -> list[Example]:
+        """The images on which to report results."""
+        if self.captures:
+            return _split_captures(self.captures, seed)[1]
+        return self._simulate("test", self.n_test_scenes, seed)
+
+    def stride(self) -> int:
+        """A training grid's spacing: the fewer the captures, the more patches each must give."""
+        if not self.captures:
+            return 4
+        pixels = sum(example.part_map.size for example in self.training(0))
+        return max(1, round(np.sqrt(pixels / 200_000)))
+
+    def export(self, folder: str | Path, seed: int) -> None:
+        """Write one seed's images as labelled captures, in `training` and `test` under a folder."""
+        splits = {Path(folder, "training"): self.training, Path(folder, "test"): self.test}
+        if taken := [str(path) for path in splits if path.exists()]:
+            raise FileExistsError(f"{taken[0]} exists already: export to a new folder")
+        for path, images in splits.items():
+            for example in images(seed):
+                save_labelled_capture(path, *example)
+
+    def _simulate(self, stream: str, n: int, seed: int) -> list[Example]:
+        if n < len(THREE_SHAPES):
+            raise ValueError(f"three shapes need at least 3 {stream} scenes, not {n}")
+        sensor, examples = SR4000Model(noise=self.noise), []
+        for i in range(n):
+            rng = np.random.default_rng([seed, STREAMS[stream], i])
+            scene = suspended_scene(THREE_SHAPES[i % len(THREE_SHAPES)], rng, sensor)
+            examples.append(Example(*trim(scene.image, scene.part_map), scene.shapes))
+        return examples
+
+
+def _split_captures(folder: str, seed: int) -> tuple[list[Example], list[Example]]:
+    by_shapes = defaultdict(list)
+    for image, part_map, shapes in zip(*read_labelled_captures(folder), strict=True):
+        trimmed = trim(image, part_map) if part_map.any() else (image, part_map)
+        by_shapes[frozenset(shapes.values())].append(Example(*trimmed, shapes))
+    rng = np.random.default_rng(seed)
+    training, test = [], []
+    for shapes, examples in by_shapes.items():
+        n_test = round(len(examples) / 3) if shapes else 0
+        order = rng.permutation(len(examples))
+        test += [examples[i] for i in order[:n_test]]
+        training += [examples[i] for i in order[n_test:]]
+    if not test:
+        raise ValueError(
+            f"{folder} needs at least two labelled captures of a shape: one to train, one to test"
+        )
+    return training, test
