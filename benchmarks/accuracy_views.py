@@ -4,11 +4,11 @@ Run as ``benchmarks/run accuracy views``. DINOv2 runs in bfloat16 on both sides,
 are kept in the user's cache folder, keyed on the pixels.
 """
 
+import functools
 import sys
 from collections.abc import Iterator
 
 import joblib
-import numpy as np
 import pandas as pd
 import platformdirs
 
@@ -18,24 +18,22 @@ from geon_lab.sensors.photographs import Photographs, read_photographs
 from geon_lab.trajectories.framing import FRAME, frame_objects
 from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise
-from geon_lab.trajectories.pretrained import PretrainedFeatures, class_tokens
+from geon_lab.trajectories.pretrained import PretrainedFeatures, network_tokens
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 VIEWS = (4, 8, 18, 36)
 GUIDED_DESIGN = [f"obj{n}" for n in range(1, 11)]  # of COIL-100; all of COIL-20 did
-remember = joblib.Memory(platformdirs.user_cache_path("geon_lab") / "benchmarks", verbose=0).cache
+memory = joblib.Memory(platformdirs.user_cache_path("geon_lab") / "benchmarks", verbose=0)
+dinov2 = functools.partial(memory.cache(network_tokens), precision="bfloat16")
 
 
 def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFrame | None]]:
     """Yield each row of the table, with the runs behind it where the method has beliefs."""
-    frames = frame_objects(photographs.images)
+    both = frame_objects(photographs.images, uncut=True)
+    frames, uncut = both.reshape(len(both), 2, -1).swapaxes(0, 1)
     histograms = HistogramFeatures().transform(frames)
-    framed_tokens = remember(class_tokens)(
-        frames.reshape(-1, FRAME, FRAME, 3), precision="bfloat16"
-    )
-    joined = PretrainedFeatures().join(framed_tokens, histograms)
-    tokens = remember(class_tokens)(photographs.images, precision="bfloat16")
-
+    joined = PretrainedFeatures().join(dinov2(uncut.reshape(-1, FRAME, FRAME, 3)), histograms)
+    tokens, _ = dinov2(photographs.images)
     eigenspace = turntable.eigenspace_features(frames)
 
     recognizers = {
@@ -63,9 +61,11 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
                 held_out = {"data": "COIL-100, held out", "objects": fresh[0]["label"].nunique()}
                 yield row | held_out | {"method": method} | all_scores(*fresh), None
         if n_views <= 8:
-            plain = ViewRecognizer.as_published().set_params(likelihood=GaussianNoise("residual"))
-            runs = turntable.active_runs(plain, photographs, eigenspace, n_views)
-            yield row | {"method": "published, residual σ"} | turntable.summarize(runs), runs
+            tempered = ViewRecognizer.as_published().set_params(
+                likelihood=GaussianNoise("posterior")
+            )
+            runs = turntable.active_runs(tempered, photographs, eigenspace, n_views)
+            yield row | {"method": "published, fitted σ"} | turntable.summarize(runs), runs
 
 
 def all_scores(runs: pd.DataFrame, halved: pd.DataFrame) -> dict[str, float]:

@@ -14,7 +14,7 @@ from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.fst import QUERIES_AT_ONCE, FSTClassifier
 from geon_lab.trajectories.planning import BestViewPlanner
-from geon_lab.trajectories.pretrained import class_tokens
+from geon_lab.trajectories.pretrained import network_tokens
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 
@@ -97,10 +97,10 @@ def photograph_rows() -> Iterator[Row]:
     # The peer stores this object's real tokens among random ones; the search costs the same.
     image = picture(1, 95)
     stored = rng.normal(0, 384**-0.5, (len(images), 384)).astype(np.float32)
-    stored[labels == 1] = class_tokens(images[36:72])
+    stored[labels == 1] = network_tokens(images[36:72])[0]
 
     def peer() -> int:
-        return labels[np.argmax(stored @ class_tokens([image])[0])]
+        return labels[np.argmax(stored @ network_tokens([image])[0][0])]
 
     belief = recognizer.observe(image)
     assert belief.label == peer() and belief.next_turn is not None  # so planning is included

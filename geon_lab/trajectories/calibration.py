@@ -17,13 +17,14 @@ Traced = tuple[np.ndarray, int, float]  # a view's trace, its class index and it
 
 
 class Trials(NamedTuple):
-    """Squared distances (trials, classes, angles), the true class first; and the true angles."""
+    """Views of known class and angle that are not vertices."""
 
-    squared: np.ndarray
-    cells: np.ndarray
+    squared: np.ndarray  # distances (trials, classes, angles): the true class, then its rivals
+    cells: np.ndarray  # the true angles, as indices
+    real: bool  # further photographs, rather than training views left out
 
 
-def gather_trials(views: Iterable[Traced], n_classes: int) -> Trials:
+def gather_trials(views: Iterable[Traced], n_classes: int, real: bool) -> Trials:
     """Keep each view's own class and its nearest rivals; the others would add nothing."""
     squared, cells = [], []
     for trace, owner, angle in views:
@@ -33,7 +34,7 @@ def gather_trials(views: Iterable[Traced], n_classes: int) -> Trials:
             squared.append(trace[[owner, *rivals[rivals != owner][:N_RIVALS]]])
             cells.append(cell)
     shape = (len(cells), min(n_classes, N_RIVALS + 1), N_CELLS)
-    return Trials(np.array(squared, float).reshape(shape), np.array(cells, int))
+    return Trials(np.array(squared, float).reshape(shape), np.array(cells, int), real)
 
 
 def left_out_views(fst: FSTClassifier) -> Iterator[Traced]:
@@ -86,12 +87,12 @@ def misfit(nearest: np.ndarray, runner_up: np.ndarray, spread: float) -> np.ndar
     return np.sqrt(nearest / np.sqrt(runner_up * spread + 1e-30))
 
 
-def misfit_limit(trials: Trials, spread: float, real: bool) -> float:
+def misfit_limit(trials: Trials, spread: float) -> float:
     """Return the misfit above which views fit no learned object.
 
     A trial without its own class is a view of an unknown object: the limit catches 98% of those,
     but lets 80% of the left-out views pass (their gaps are twice as wide as a new view's), or
-    99% of ``real`` ones.
+    99% of real ones.
     """
     if not len(trials.cells):
         return MISFIT_LIMITS[1]
@@ -102,4 +103,4 @@ def misfit_limit(trials: Trials, spread: float, real: bool) -> float:
     # A lone object, or a family of look-alikes, says nothing about how strangers look.
     catching = np.quantile(strangers, 0.02) if np.median(strangers) > MISFIT_LIMITS[0] else 0.95
     limit = np.clip(max(catching, np.quantile(learned, 0.8)), *MISFIT_LIMITS)
-    return float(max(limit, np.quantile(learned, 0.99)) if real else limit)
+    return float(max(limit, np.quantile(learned, 0.99)) if trials.real else limit)

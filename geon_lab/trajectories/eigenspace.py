@@ -69,6 +69,9 @@ class KLFeatures(TransformerMixin, BaseEstimator):
         leading = np.arange(len(values))[::-1][: np.clip(rank, 1, self.n_components)]
         self.singular_values_ = np.sqrt(np.maximum(values[leading], 1e-9)).astype(np.float32)
         self.components_ = (vectors[:, leading] / self.singular_values_).T.astype(np.float32) @ rows
+        # An eigenvector's sign is arbitrary; fixing it makes every processor agree.
+        peaks = self.components_[np.arange(len(leading)), np.abs(self.components_).argmax(axis=1)]
+        self.components_[peaks < 0] *= -1
         self.mean_ = self.mean_ + new / (old + new) * shift
         self.n_images_ = old + new
         self.scatter_ += float(np.square(added).sum())

@@ -12,12 +12,12 @@ DARKEST = 16  # no object pixel is darker, so that a black object still shows in
 SMALLEST_OBJECT = 12  # pixels
 
 
-def frame_objects(images: Iterable[np.ndarray]) -> np.ndarray:
+def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarray:
     """Frame each image and flatten it: uint8 rows of 128 × 128 × 3, which `features` receives."""
     rows = []
     for number, image in enumerate(images):
         try:
-            rows.append(frame_object(image).ravel())
+            rows.append(frame_object(image, uncut).ravel())
         except ValueError as error:
             raise ValueError(f"image {number}: {error}") from error
     if not rows:
@@ -25,8 +25,11 @@ def frame_objects(images: Iterable[np.ndarray]) -> np.ndarray:
     return np.array(rows)
 
 
-def frame_object(image: np.ndarray) -> np.ndarray:
-    """Return the object on black, centred and scaled until it fills the width or the height."""
+def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
+    """Return the object on black, centred and scaled until it fills the width or the height.
+
+    With ``uncut``, return two frames: that one, and the same square with its background.
+    """
     pixels = _rgb(image)
     if (shrink := max(pixels.shape) // WORKING_SIZE) > 1:
         pixels = np.asarray(Image.fromarray(pixels).reduce(shrink))
@@ -40,7 +43,14 @@ def frame_object(image: np.ndarray) -> np.ndarray:
     top, left = (FRAME - height) // 2, (FRAME - width) // 2
     scaled = np.asarray(cut.resize((width, height), Image.Resampling.BILINEAR))
     frame[top : top + height, left : left + width] = scaled
-    return frame
+    if not uncut:
+        return frame
+    side = max(cut.size)
+    for axis, span in enumerate((rows, columns)):
+        pixels = pixels.take(
+            (span[0] + span[-1] + 1 - side) // 2 + np.arange(side), axis, mode="clip"
+        )
+    return np.array([frame, Image.fromarray(pixels).resize((FRAME, FRAME))])
 
 
 def object_mask(pixels: np.ndarray) -> np.ndarray:

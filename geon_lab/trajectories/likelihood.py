@@ -1,8 +1,6 @@
 """How probable a view is, given its squared distance from a point of a trajectory.
 
-Both models have one number, fitted to trials: views of known class and angle that are not
-vertices. ``squared`` (trials, classes, angles) holds their distances from the true class, first,
-and from its nearest rivals; ``cells`` holds the true angles as indices.
+Both models have one number, which is fitted to `Trials`.
 """
 
 from typing import Self
@@ -12,39 +10,44 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator
 
+from geon_lab.trajectories.calibration import Trials
+
 
 class GaussianNoise(BaseEstimator):
     """The paper's model: white noise of one standard deviation on every feature.
 
     Parameters
     ----------
-    sigma : float, "posterior" or "residual"
+    sigma : float, "residual", "posterior" or "auto"
         "residual" is the textbook estimate: a usual distance from the trajectory, shared equally
         among the features. It is overconfident, because real errors are correlated. "posterior"
-        takes the σ that makes the trials' true classes and angles most probable.
+        takes the σ that makes the trials' true classes and angles most probable. "auto" does that
+        after `ViewRecognizer.calibrate` only: across the wide gaps of left-out views, a few gross
+        errors would inflate σ until nothing was ever sure.
     """
 
-    def __init__(self, sigma: float | str = "posterior") -> None:
+    def __init__(self, sigma: float | str = "auto") -> None:
         self.sigma = sigma
 
-    def fit(self, squared: np.ndarray, cells: np.ndarray, typical: float, n_features: int) -> Self:
+    def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
         """Set ``sigma_``; ``typical`` is a usual squared distance from the true trajectory."""
+        squared, cells, real = trials
 
         def surprise(log_sigma: float) -> float:
             log_posterior = log_softmax(-squared / (2 * np.exp(2 * log_sigma)), axis=(1, 2))
             return -float(log_posterior[np.arange(len(cells)), 0, cells].mean())
 
-        if self.sigma == "posterior" and len(cells):
+        if len(cells) and (self.sigma == "posterior" or (self.sigma == "auto" and real)):
             bounds = np.log(typical) / 2 + np.array([-4, 1])
             best = minimize_scalar(surprise, bounds=bounds, options={"xatol": 0.01})
             self.sigma_ = float(np.exp(best.x))
-        elif self.sigma in ("posterior", "residual"):
+        elif self.sigma in ("residual", "posterior", "auto"):
             self.sigma_ = float(np.sqrt(typical / n_features))
         elif not isinstance(self.sigma, str) and 0 < self.sigma < np.inf:
             self.sigma_ = float(self.sigma)
         else:
             raise ValueError(
-                f"sigma must be positive, 'posterior' or 'residual', not {self.sigma!r}"
+                f"sigma must be positive, 'residual', 'posterior' or 'auto', not {self.sigma!r}"
             )
         return self
 
@@ -64,12 +67,12 @@ class HeavyTailedNoise(BaseEstimator):
         self.smallest = smallest
         self.largest = largest
 
-    def fit(self, squared: np.ndarray, cells: np.ndarray, typical: float, n_features: int) -> Self:
+    def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
         """Set ``exponent_``, and ``sigma_``: the Gaussian that is as sharp at a usual distance."""
         if not 0 < self.smallest <= self.largest:
             raise ValueError("the exponent's bounds must satisfy 0 < smallest <= largest")
         self.floor_ = 0.01 * typical  # keeps a view that equals a vertex finite
-        logs = np.log(squared + self.floor_)
+        logs = np.log(trials.squared + self.floor_)
 
         def surprise(k: float) -> float:
             by_class = log_softmax(logsumexp(-k / 2 * logs, axis=2), axis=1)

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import normalize
 
 from geon_lab.trajectories.framing import FRAME
 from geon_lab.trajectories.histograms import HistogramFeatures
@@ -16,20 +17,23 @@ IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class PretrainedFeatures(TransformerMixin, BaseEstimator):
-    """DINOv2's class token, which names objects, joined to our histograms, which tell angles.
+    """DINOv2's tokens, which name objects, joined to our histograms, which tell angles.
 
     Parameters
     ----------
     model : str
         A DINOv2 model's name on the Hugging Face hub, or a folder that holds it as safetensors.
     weight : float
-        The token's weight in the squared distance; the histograms weigh 5.2 together.
+        The tokens' weight in the squared distance; the histograms weigh 5.2 together.
     precision : "float32" or "bfloat16"
         bfloat16 is faster on processors that have it, and much slower on the others.
     """
 
+    # The network does better with the background left in than with a ragged outline.
+    wants_uncut = True
+
     def __init__(
-        self, model: str = DINOV2, weight: float = 1.5, precision: str = "float32"
+        self, model: str = DINOV2, weight: float = 3.0, precision: str = "float32"
     ) -> None:
         self.model = model
         self.weight = weight
@@ -39,19 +43,26 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        tokens = class_tokens(frames.reshape(-1, FRAME, FRAME, 3), self.model, self.precision)
-        return self.join(tokens, HistogramFeatures().transform(frames))
+        """Turn the rows of ``frame_objects(images, uncut=True)`` into feature vectors."""
+        cut, uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3).swapaxes(0, 1)
+        tokens = network_tokens(uncut, self.model, self.precision)
+        return self.join(tokens, HistogramFeatures().transform(cut))
 
-    def join(self, tokens: np.ndarray, histograms: np.ndarray) -> np.ndarray:
-        """Put the two kinds of feature side by side."""
-        return np.hstack([self.weight**0.5 * tokens, histograms])
+    def join(self, tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
+        """Put the kinds of feature side by side."""
+        return np.hstack([(self.weight / 2) ** 0.5 * np.hstack(tokens), histograms])
 
 
-def class_tokens(images: Any, model: str = DINOV2, precision: str = "float32") -> np.ndarray:
-    """Return the network's unit-length summary of each uint8 image."""
+def network_tokens(
+    images: Any, model: str = DINOV2, precision: str = "float32"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each uint8 image's class token, and its patch tokens averaged over its quarters.
+
+    Both have unit length.
+    """
     torch, _ = import_extra()
     network = _network(str(model), precision)
-    tokens = []
+    whole, quarters = [], []
     for start in range(0, len(images), 8):
         resized = [
             Image.fromarray(image).convert("RGB").resize((INPUT_SIZE, INPUT_SIZE))
@@ -60,8 +71,12 @@ def class_tokens(images: Any, model: str = DINOV2, precision: str = "float32") -
         pixels = (np.array(resized) / 255 - IMAGENET_MEAN) / IMAGENET_SPREAD
         with torch.inference_mode():
             output = network(torch.from_numpy(pixels).permute(0, 3, 1, 2).to(network.dtype))
-        tokens.extend(output.pooler_output.float().numpy())
-    return np.array(tokens) / np.linalg.norm(tokens, axis=1, keepdims=True)
+        tokens = output.last_hidden_state.float().numpy()
+        half = round((tokens.shape[1] - 1) ** 0.5) // 2
+        whole.extend(tokens[:, 0].copy())
+        pooled = tokens[:, 1:].reshape(len(tokens), 2, half, 2, half, -1).mean(axis=(2, 4))
+        quarters.extend(pooled.reshape(len(tokens), -1))
+    return normalize(np.array(whole)), normalize(np.array(quarters))
 
 
 def import_extra() -> tuple[Any, Any]:

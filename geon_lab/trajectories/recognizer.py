@@ -16,7 +16,7 @@ from geon_lab.trajectories import calibration
 from geon_lab.trajectories.angles import angle_error, on_circle
 from geon_lab.trajectories.belief import CELL_ANGLES, N_CELLS, Belief, Doubt
 from geon_lab.trajectories.eigenspace import KLFeatures
-from geon_lab.trajectories.framing import frame_object, frame_objects
+from geon_lab.trajectories.framing import frame_objects
 from geon_lab.trajectories.fst import FSTClassifier, checked_angles
 from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
@@ -78,8 +78,8 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
 
     def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Learn objects from views; `FSTClassifier.fit` says how the angles are read."""
-        frames, labels = _framed(images, labels, angles)
         features = clone(HistogramFeatures() if self.features is None else self.features)
+        frames, labels = _framed(features, images, labels, angles)
         self.fit_features(features.fit_transform(frames, labels), labels, angles)
         self.features_ = features
         return self
@@ -99,7 +99,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         """
         if not hasattr(self, "features_"):
             return self.fit(images, labels, angles)
-        frames, labels = _framed(images, labels, angles)
+        frames, labels = _framed(self.features_, images, labels, angles)
         if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
             raise ValueError("the new labels and the learned ones must be all text or all numbers")
         features, old = copy.deepcopy(self.features_), self.fst_
@@ -123,7 +123,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
     def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike) -> Self:
         """Refit the noise to further views, as when training used renders and testing a camera."""
         check_is_fitted(self, "features_")
-        frames, labels = _framed(images, labels, angles)
+        frames, labels = _framed(self.features_, images, labels, angles)
         views = zip(self.features_.transform(frames), labels, on_circle(angles), strict=True)
         fst = self.fst_
         traced = ((fst.trace(x, N_CELLS), fst.class_index(c), angle) for x, c, angle in views)
@@ -133,7 +133,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
     def describe(self, images: Images) -> np.ndarray:
         """Return the feature vector of each image."""
         check_is_fitted(self, "features_")
-        return self.features_.transform(frame_objects(images))
+        return self.features_.transform(_frames(self.features_, images))
 
     def predict(self, images: Images) -> np.ndarray:
         """Return the most probable learned object in each image; `observe` also spots unknowns."""
@@ -152,9 +152,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         self, image: np.ndarray, after: Belief | None = None, turn: float | None = None
     ) -> Belief:
         """Look once, or look again ``after`` a belief and a ``turn`` that raised the angle."""
-        check_is_fitted(self, "features_")
-        x = self.features_.transform(frame_object(image).reshape(1, -1))[0]
-        return self.observe_features(x, after, turn)
+        return self.observe_features(self.describe([image])[0], after, turn)
 
     def observe_features(
         self, x: np.ndarray, after: Belief | None = None, turn: float | None = None
@@ -191,18 +189,18 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
     def _calibrate(
         self, fst: FSTClassifier, views: Iterable[calibration.Traced], real: bool
     ) -> None:
-        trials = calibration.gather_trials(views, len(fst.classes_))
+        trials = calibration.gather_trials(views, len(fst.classes_), real)
         spread = calibration.view_spread(fst)
         residuals = trials.squared[:, 0].min(axis=1)
         typical = float(max(np.median(residuals), 1e-3 * spread)) if residuals.size else spread
         likelihood = clone(self.likelihood or HeavyTailedNoise())
-        likelihood.fit(*trials, typical, fst.n_features_in_)
+        likelihood.fit(trials, typical, fst.n_features_in_)
         planner = clone(self.planner or RivalPlanner()).fit(fst, likelihood.sigma_)
         # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
         self._keep(fst)
         self.calibrated_ = real
         self.likelihood_, self.planner_, self.residual_ = likelihood, planner, typical**0.5
-        self.spread_, self.max_misfit_ = spread, calibration.misfit_limit(trials, spread, real)
+        self.spread_, self.max_misfit_ = spread, calibration.misfit_limit(trials, spread)
 
     def _keep(self, fst: FSTClassifier) -> None:
         self.fst_, self.classes_, self.featureless_ = (
@@ -267,10 +265,14 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         )
 
 
+def _frames(features: Any, images: Images) -> np.ndarray:
+    return frame_objects(images, uncut=getattr(features, "wants_uncut", False))
+
+
 def _framed(
-    images: Images, labels: ArrayLike, angles: ArrayLike | None
+    features: Any, images: Images, labels: ArrayLike, angles: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    frames, names = frame_objects(images), np.asarray(labels)
+    frames, names = _frames(features, images), np.asarray(labels)
     if names.shape != (len(frames),):
         raise ValueError(f"there are {len(frames)} images, but the labels have shape {names.shape}")
     if angles is not None:

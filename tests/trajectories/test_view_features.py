@@ -15,6 +15,13 @@ def test_the_object_fills_the_frame_wherever_it_was():
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (0, 127, 32, 95)
 
 
+def test_the_uncut_frame_is_the_same_square_with_its_background(toy):
+    cut, uncut = frame_object(np.pad(toy("can", 0, 240), [(50, 0), (0, 9), (0, 0)], "edge"), True)
+    inside = cut.any(axis=2)
+    assert np.median(uncut[~inside]) == 240
+    assert np.median(np.abs(cut[inside] / 1 - uncut[inside])) <= 1
+
+
 def test_background_and_encoding_do_not_matter(toy):
     image = toy("mug", 30)
     alpha = np.where(image.any(axis=2), 255, 0).astype(np.uint8)
