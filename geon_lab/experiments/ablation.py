@@ -92,7 +92,7 @@ def cut_off(example: Example, share: float) -> Example:
 
 
 def occlude(example: Example, share: float, gap: float = 0.05) -> Example:
-    """The image with a flat board, `gap` metres before the parts, hiding `share` of their pixels."""
+    """The image with a board, `gap` metres before the parts, that hides `share` of them."""
     column = _column_with(example, share)
     points, part_map = example.image.points.copy(), example.part_map.copy()
     board_depth = np.nanmin(example.image.depth) - gap

@@ -96,8 +96,8 @@ def _split_captures(folder: str, seed: int) -> tuple[list[Example], list[Example
         by_shapes[frozenset(shapes.values())].append(Example(*trimmed, shapes))
     rng = np.random.default_rng(seed)
     training, test = [], []
-    for shapes, examples in by_shapes.items():
-        n_test = round(len(examples) / 3) if shapes else 0
+    for names, examples in by_shapes.items():
+        n_test = round(len(examples) / 3) if names else 0
         order = rng.permutation(len(examples))
         test += [examples[i] for i in order[:n_test]]
         training += [examples[i] for i in order[n_test:]]

@@ -1,6 +1,6 @@
 """Pictures of a patch classifier's scores and errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -28,7 +28,7 @@ def plot_depth(ax: Axes, scored: ScoredImage) -> Axes:
     return ax
 
 
-def plot_scores(axes: Sequence[Axes], scored: ScoredImage) -> None:
+def plot_scores(axes: Iterable[Axes], scored: ScoredImage) -> None:
     """Show each class's scores in its own axes, from white at 0 to the class's colour at 1."""
     maps = paint(scored.centers, scored.scores, scored.example.image.shape)
     for k, (ax, name) in enumerate(zip(axes, scored.classes, strict=True)):
@@ -38,7 +38,7 @@ def plot_scores(axes: Sequence[Axes], scored: ScoredImage) -> None:
         ax.spines[:].set(visible=True, color="0.8")
 
 
-def add_score_bars(axes: Sequence[Axes]) -> None:
+def add_score_bars(axes: Iterable[Axes]) -> None:
     """Put a colour bar under each of the axes that `plot_scores` filled."""
     for ax in axes:
         below = ax.inset_axes((0.1, -0.12, 0.8, 0.06))

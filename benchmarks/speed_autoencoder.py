@@ -1,0 +1,122 @@
+"""The smoothmax autoencoder beside PyTorch autograd, and the stages that follow it."""
+
+import time
+import tracemalloc
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from timing import Row, median_seconds
+
+from geon_lab.experiments.patch_data import PatchData
+from geon_lab.experiments.patch_trials import training_patches
+from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
+from geon_lab.primitives.patches import ScaledPatches, halton_centers
+from geon_lab.primitives.regions import grow_regions, neighbor_graph, remove_outliers
+from geon_lab.primitives.smoothing import KernelSmoother
+
+HEADLINE = (20, 20_000)
+SIZES = [(14, 2_000), (14, 100_000), HEADLINE, (24, 2_000), (24, 100_000)]
+
+
+def autograd(network, parameters, patches):
+    """The same cost in PyTorch, with the shared weights unfolded into one dense product."""
+    n, side, patch = network.n_super_features, network.feature_size, network.patch_size
+    n_windows = (side - patch + 1) ** 2
+    theta = torch.tensor(parameters, dtype=torch.float32, requires_grad=True)
+    x = torch.from_numpy(patches)
+    w1, w3, b1, b3 = theta.split([n * side**2, n * side**2, n * n_windows, patch**2])
+
+    def windows(w):
+        return w.view(n, side, side).unfold(1, patch, 1).unfold(2, patch, 1).reshape(-1, patch**2)
+
+    def gompertz(z):
+        return torch.exp(-torch.exp(-z))
+
+    a2 = gompertz(torch.addmm(b1, x, windows(w1).T)).view(-1, n, n_windows)
+    a3 = (a2 * torch.softmax(network.alpha * a2, dim=2)).flatten(1)
+    a4 = gompertz(torch.addmm(b3, a3, windows(w3)))
+    rho, mean = network.rho, a2.mean(dim=0)[1:]
+    kl = rho * torch.log(rho / mean) + (1 - rho) * torch.log((1 - rho) / (1 - mean))
+    cost = (a4 - x).square().sum() / (2 * len(x)) + network.sparsity_weight * kl.sum()
+    cost = cost + network.weight_decay / 2 * (w1 @ w1 + w3 @ w3)
+    cost.backward()
+    return cost.item(), theta.grad.numpy()
+
+
+def five_products(patches, n_hidden):
+    """The matrix products that any dense backpropagation needs, in cache-sized blocks."""
+    weights = np.full((n_hidden, patches.shape[1]), 0.1, np.float32)
+    hidden = np.empty((n_hidden, 250), np.float32)
+    for block in patches.reshape(-1, 250, patches.shape[1]):
+        output = weights.T @ np.matmul(weights, block.T, out=hidden)
+        hidden @ output.T
+        np.matmul(weights, output, out=hidden) @ block
+
+
+def against_pytorch(patches, side, n_threads):
+    network = SmoothmaxAutoencoder(8, side, random_state=0, max_iter=10).fit(patches[:1000])
+    theta, repeats = (
+        network.parameters_,
+        1 if len(patches) * side > 2e6 else 3 + 8 * (len(patches) < 5000),
+    )
+    torch.set_num_threads(n_threads)
+    with threadpool_limits(n_threads):
+        cost, gradient = network.cost_and_gradient(theta, patches)
+        ours = median_seconds(lambda: network.cost_and_gradient(theta, patches), repeats)
+        answers = []
+        torch.set_flush_denormal(True)
+        peer = median_seconds(lambda: answers.append(autograd(network, theta, patches)), repeats)
+        torch.set_flush_denormal(False)
+    assert np.isclose(cost, answers[0][0], rtol=1e-3)
+    assert np.linalg.norm(gradient - answers[0][1]) < 1e-2 * np.linalg.norm(gradient)
+
+    floor = None
+    if n_threads == 1:
+        floor = median_seconds(lambda: five_products(patches, 8 * (side - 9) ** 2), min(repeats, 3))
+    work = f"autoencoder gradient, 8 × {side}×{side}, {len(patches):,} patches, "
+    target = "2×" if (side, len(patches)) == HEADLINE else "ahead"
+    return Row(
+        work + ["one thread", "two threads"][n_threads - 1], ours, "PyTorch", peer, target, floor
+    )
+
+
+def million_patches(pool):
+    network, patches = SmoothmaxAutoencoder(8, 20, random_state=0), np.resize(pool, (10**6, 100))
+    theta = network.initial_parameters()
+    tracemalloc.start()
+    start = time.perf_counter()
+    network.cost_and_gradient(theta, patches)
+    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    work = f"autoencoder gradient, 8 × 20×20, a million patches: {peak / 1e6:.0f} MB above them"
+    return Row(work, seconds, target="under 500 MB")
+
+
+def later_stages(shape):
+    centers = np.unique(halton_centers(shape, 10, shape[0] * shape[1] // 2), axis=0)
+    tiles = (centers // 40).sum(axis=1) % 4
+    scores = np.eye(4)[tiles] / 2 + np.random.default_rng(0).random((len(centers), 4)) / 1.5
+    labels = scores.argmax(axis=1)
+
+    def group():
+        edges = neighbor_graph(centers)
+        grow_regions(edges, remove_outliers(centers, labels, grow_regions(edges, labels), 5))
+
+    size = f"{shape[1]}×{shape[0]}, {len(centers):,} patches"
+    yield Row(
+        f"smoothing, {size}", median_seconds(lambda: KernelSmoother().smooth(centers, scores), 1)
+    )
+    yield Row(f"region growing, {size}", median_seconds(group, 1))
+
+
+def rows() -> Iterator[Row]:
+    pool = training_patches(PatchData(n_training_scenes=30).training(0), ScaledPatches(stride=2))
+    pool = np.random.default_rng(0).permutation(pool)
+    for side, n_patches in SIZES:
+        for n_threads in (1, 2):
+            yield against_pytorch(np.resize(pool, (n_patches, 100)), side, n_threads)
+    yield million_patches(pool)
+    for shape in [(144, 176), (480, 640)]:
+        yield from later_stages(shape)
