@@ -42,7 +42,13 @@ def score_scene(
         right = [part for part in parts if part.shape == shapes[k]]
         best = max(right, key=lambda part: overlap[part.id], default=None)
         iou = overlap[best.id] if best else 0.0
-        row = {"object": k, "shape": shapes[k], "iou": iou, "whole": iou >= 0.5, "tight": iou >= 0.85}
+        row = {
+            "object": k,
+            "shape": shapes[k],
+            "iou": iou,
+            "whole": iou >= 0.5,
+            "tight": iou >= 0.85,
+        }
         row["named"] = max(pixels_called, key=pixels_called.__getitem__) == shapes[k]
         if best and iou >= 0.5:
             matched.add(best.id)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
@@ -14,38 +15,46 @@ from geon_lab.geometry.solids import Box
 from geon_lab.plots.style import DEPTH_COLORMAP, PALETTE, SHAPE_COLORS
 from geon_lab.primitives.scene_model import SceneModel
 
+_CENTERED: dict[str, Any] = {"ha": "center", "va": "center"}
+
 
 def overview(image: RangeImage, scene: SceneModel) -> Figure:
     """Return the depth, the named parts and the fitted solids, side by side."""
-    fig = Figure(figsize=(12, 3.6), dpi=110)
-    left, middle = fig.add_axes((0.01, 0.2, 0.31, 0.72)), fig.add_axes((0.34, 0.2, 0.31, 0.72))
+    fig = Figure(figsize=(12, 3.8), dpi=110)
+    left, middle = fig.add_axes((0.01, 0.22, 0.31, 0.7)), fig.add_axes((0.34, 0.22, 0.31, 0.7))
     low, high = _depth_range(image)
     shown = left.imshow(image.depth, DEPTH_COLORMAP, vmin=low, vmax=high, interpolation="nearest")
-    bar = fig.add_axes((0.05, 0.13, 0.23, 0.03))
+    bar = fig.add_axes((0.05, 0.15, 0.23, 0.03))
     fig.colorbar(shown, bar, orientation="horizontal", label="depth (m)")
     left.set(title="Range image", xticks=[], yticks=[])
-    plot_parts(middle, image, scene).set_title(f"Parts: {len(scene.parts)}")
-    phrases = scene.describe()
-    text = "\n".join(phrases if len(phrases) <= 4 else [*phrases[:3], "…"])
-    fig.text(0.495, 0.17, text, ha="center", va="top", size=8, parse_math=False)
-    plot_solids(fig.add_axes((0.66, 0.06, 0.31, 0.92), projection="3d"), image, scene)
+    plot_parts(middle, image, scene, columns=3).set_title("Parts and their confidence")
+    plot_solids(fig.add_axes((0.66, 0.22, 0.31, 0.78), projection="3d"), image, scene)
+    text = "\n".join(_first(scene.describe() or ["no parts"], 4))
+    fig.text(0.82, 0.16, text, ha="center", va="top", size=8, parse_math=False)
     return fig
 
 
-def plot_parts(ax: Axes, image: RangeImage, scene: SceneModel, labels: bool = True) -> Axes:
-    """Paint each part in its shape's colour over the depth, with its id, name and confidence."""
+def plot_parts(ax: Axes, image: RangeImage, scene: SceneModel, columns: int = 2) -> Axes:
+    """Paint each part in its shape's colour and number it, with a key of ``columns`` below."""
     low, high = _depth_range(image)
     light = np.nan_to_num(0.85 - 0.45 * np.clip((image.depth - low) / (high - low), 0, 1), nan=1)
     picture = np.repeat(light[..., None], 3, axis=-1)
     for part in scene.parts:
         mask = scene.part_map == part.id
         picture[mask] = (0.3 + 0.8 * light[mask, None]) * to_rgb(_color(part.shape))
-        if labels and mask.any():
-            row, column = np.median(np.argwhere(mask), axis=0)
-            text = f"{part.id} {part.shape}\n{part.confidence:.2f}"
-            style: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "color": "white"}
+        if columns and mask.any():
+            pixels = np.argwhere(mask)
+            row, column = pixels[np.abs(pixels - pixels.mean(axis=0)).sum(axis=1).argmin()]
             halo = [withStroke(linewidth=1.5, foreground="black")]
-            ax.text(column, row, text, parse_math=False, path_effects=halo, **style)
+            ax.text(column, row, str(part.id), color="w", size=8, path_effects=halo, **_CENTERED)
+    if columns and scene.parts:
+        names = _first([f"{p.id} {p.shape} {p.confidence:.2f}" for p in scene.parts], 4 * columns)
+        swatches = [Patch(color=_color(part.shape)) for part in scene.parts[: len(names)]]
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+        tight: dict[str, Any] = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 0.8}
+        key = ax.legend(swatches, names, ncols=columns, fontsize=8, frameon=False, **below, **tight)
+        for name in key.get_texts():
+            name.set_parse_math(False)
     ids = scene.part_map
     picture[1:, 1:][(ids[1:, 1:] != ids[:-1, 1:]) | (ids[1:, 1:] != ids[1:, :-1])] = 0.1
     ax.imshow(picture.clip(0, 1), interpolation="antialiased")
@@ -87,6 +96,12 @@ def plot_solids(
     ax.tick_params(labelsize=8, pad=0)
     ax.view_init(elev=tilt, azim=turn - 90)
     return ax
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    return (
+        lines if len(lines) <= most else [*lines[: most - 1], f"and {len(lines) - most + 1} more"]
+    )
 
 
 def _color(shape: str) -> str:

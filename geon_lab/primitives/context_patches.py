@@ -28,8 +28,8 @@ class ContextPatches(BaseEstimator):
         outer: float = 0.4,
         rings: int = 11,
         spokes: int = 16,
-        per_part: int = 20,
-        per_background: int = 20,
+        per_part: int = 60,
+        per_background: int = 60,
     ) -> None:
         self.inner = inner
         self.outer = outer
@@ -114,7 +114,12 @@ def _tangent_plane(
     # Opposite pairs of samples count together or not at all, which keeps the mean centred.
     for pair in range(13, 25):
         i, j = pair // 5 - 2, pair % 5 - 2
-        r0, c0, r1, c1 = row - i * stride, column - j * stride, row + i * stride, column + j * stride
+        r0, c0, r1, c1 = (
+            row - i * stride,
+            column - j * stride,
+            row + i * stride,
+            column + j * stride,
+        )
         if min(r0, c0, r1, c1) < 0 or max(r0, r1) >= height or max(c0, c1) >= width:
             continue
         if abs(points[r0, c0, 2] + points[r1, c1, 2] - 2 * z) < 0.02 + 0.015 * z:

@@ -111,7 +111,9 @@ def first_hit(model: np.ndarray, a: float, b: float) -> float:
     dx, dy, dz = along_axes(model, a, b, 1.0)
     depth = 0.0
     for _ in range(12):
-        distance, nx, ny, nz, _ = nearest_face(model, x + depth * dx, y + depth * dy, z + depth * dz)
+        distance, nx, ny, nz, _ = nearest_face(
+            model, x + depth * dx, y + depth * dy, z + depth * dz
+        )
         if distance < 1e-4:
             return depth
         approach = -(nx * dx + ny * dy + nz * dz)
@@ -119,6 +121,27 @@ def first_hit(model: np.ndarray, a: float, b: float) -> float:
             break
         depth += distance / approach
     return np.inf
+
+
+@kernel
+def noise_along_normals(model: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Move each point to where its ray meets the solid, plus its error along the normal there.
+
+    Noise acts along the rays. Taking it as square to a curved surface would shrink every radius.
+    """
+    moved = points.copy()
+    for i in range(len(points)):
+        a, b = points[i, 0] / points[i, 2], points[i, 1] / points[i, 2]
+        hit = first_hit(model, a, b)
+        if 0 < hit < np.inf:
+            x, y, z = local(model, a * hit, b * hit, hit)
+            _, nx, ny, nz, _ = nearest_face(model, x, y, z)
+            u, v, w = along_axes(model, a, b, 1.0)
+            error = (points[i, 2] - hit) * (nx * u + ny * v + nz * w)
+            for k, ray in enumerate((a, b, 1.0)):
+                normal = nx * model[0, k] + ny * model[1, k] + nz * model[2, k]
+                moved[i, k] = ray * hit + error * normal
+    return moved
 
 
 @kernel
@@ -143,13 +166,13 @@ def refine(model: np.ndarray, points: np.ndarray, tolerance: float, steps: int) 
             slope[3], slope[4], slope[5] = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
             cosine = 1 / np.sqrt(1 + model[ROUND, TAPER] ** 2)
             slope[6] = is_round * cosine
-            slope[7] = -is_round * cosine * z if model[ROUND, KIND] == CONE else 0.0
+            slope[7] = is_round * cosine * (d * nz - z) if model[ROUND, KIND] == CONE else 0.0
             for j in range(8):
                 right[j, 0] += weight * slope[j] * d
                 for k in range(8):
                     normal[j, k] += weight * slope[j] * slope[k]
         for j in range(8):
-            normal[j, j] += 0.02 if j < 3 or j == 6 else 5e-5
+            normal[j, j] += 0.02 if j < 3 or j == 6 else 5e-5 if j < 6 else 2e-4
         change = solve(normal, right)
         for j in range(3):
             for k in range(3):
@@ -158,6 +181,41 @@ def refine(model: np.ndarray, points: np.ndarray, tolerance: float, steps: int) 
         model[ROUND, RADIUS] += change[6, 0]
         model[ROUND, TAPER] += change[7, 0]
     return model
+
+
+@kernel
+def skewed(box: np.ndarray, points: np.ndarray, tolerance: float) -> np.ndarray:
+    """Let each face of a box tilt by itself. Cartons sag, and sensors bend right angles."""
+    result, row = box.copy(), np.empty(3)
+    for step in range(4):
+        normal, right = np.zeros((3, 3, 3)), np.zeros((3, 3, 1))
+        for i in range(len(points)):
+            place = local(result, points[i, 0], points[i, 1], points[i, 2])
+            face = nearest_face(result, place[0], place[1], place[2])
+            k = 0 if face[1] else 1 if face[2] else 2
+            weight = 1 / (1 + (face[0] / (tolerance * (4 - step))) ** 2) ** 2
+            # The face's points stand off it by offset + slope · (the other two coordinates).
+            row[0], row[1], row[2] = 1, place[(k + 1) % 3], place[(k + 2) % 3]
+            for a in range(3):
+                right[k, a, 0] += weight * row[a] * face[0] * (face[1] + face[2] + face[3])
+                for b in range(3):
+                    normal[k, a, b] += weight * row[a] * row[b]
+        for k in range(3):
+            normal[k, 0, 0] += 0.02
+            normal[k, 1, 1] += 2e-4
+            normal[k, 2, 2] += 2e-4
+            change = solve(normal[k], right[k])
+            result[LOW, k] += change[0, 0]
+            result[HIGH, k] += change[0, 0]
+            for j in range(3):
+                result[k, j] -= (
+                    change[1, 0] * box[(k + 1) % 3, j] + change[2, 0] * box[(k + 2) % 3, j]
+                )
+    for k in range(3):
+        for j in range(3):
+            if abs(result[k, j] - box[k, j]) > 0.2:  # no box is that crooked
+                return box
+    return result
 
 
 @kernel
@@ -187,6 +245,17 @@ def closed(model: np.ndarray, points: np.ndarray, tolerance: float, inside: floa
 
 
 @kernel
+def shrunk(model: np.ndarray, margin: float) -> np.ndarray:
+    """Return a solid that is smaller all round, but never turned inside out."""
+    inner = model.copy()
+    inner[ROUND, RADIUS] -= margin
+    for k in range(3):
+        inset = min(margin, (model[HIGH, k] - model[LOW, k]) / 2.5)
+        inner[LOW, k], inner[HIGH, k] = model[LOW, k] + inset, model[HIGH, k] - inset
+    return inner
+
+
+@kernel
 def agreement(model: np.ndarray, points: np.ndarray, tolerance: float) -> float:
     """Return 1 if every point is on the surface, down to 0 if none is within the tolerance."""
     total = 0.0
@@ -209,27 +278,32 @@ def seen_through(
     top, bottom, left, right = height, 0, width, 0
     for pixel in pixels:
         row, column = divmod(pixel, width)
-        top, bottom, left, right = min(top, row), max(bottom, row), min(left, column), max(right, column)
+        top, bottom, left, right = (
+            min(top, row),
+            max(bottom, row),
+            min(left, column),
+            max(right, column),
+        )
     margin = 2 + (bottom - top + right - left) // 8
     top, bottom = max(top - margin, 0), min(bottom + margin, height)
     left, right = max(left - margin, 0), min(right + margin, width)
     stride = 1 + int(np.sqrt((bottom - top) * (right - left) / 500))
-    inner = model.copy()  # a pixel smaller all round, since outlines are never exact
-    inner[ROUND, RADIUS] -= pitch
-    for k in range(3):
-        inset = min(pitch, (model[HIGH, k] - model[LOW, k]) / 2.5)
-        inner[LOW, k], inner[HIGH, k] = model[LOW, k] + inset, model[HIGH, k] - inset
-    count = 0.0
+    inner = shrunk(model, pitch)  # outlines are never exact
+    count, unknown, beside, empty = 0, 0, 1, 0
     for row in range(top, bottom, stride):
         for column in range(left + row // stride % stride, right, stride):
             a, b, z = float(rays[row, column, 0]), float(rays[row, column, 1]), depth[row, column]
             hit = first_hit(inner, a, b)
-            if hit < np.inf and np.isnan(z):
-                count += 0.25  # nothing behind it, or only a hole in the image
+            if hit == np.inf:
+                beside, empty = beside + 1, empty + np.isnan(z)
+            elif np.isnan(z):
+                unknown += 1
             elif z > hit:
-                x, y, z = local(model, a * z, b * z, float(z))
-                count += nearest_face(model, x, y, z)[0] > tolerance
-    return count * stride**2
+                beyond = z - hit > 2 * tolerance + 3 * pitch and model[ROUND, KIND] != CYLINDER
+                x, y, z = local(model, a * z, b * z, float(z))  # one can see into a cup
+                count += beyond or nearest_face(model, x, y, z)[0] > tolerance
+    # No return is a hole or a shadow, unless there is nothing all round the solid either.
+    return (count + 0.25 * unknown * (empty > 0.6 * beside)) * stride**2
 
 
 @kernel

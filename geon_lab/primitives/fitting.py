@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -10,14 +11,14 @@ import numpy as np
 from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives import distance
 from geon_lab.primitives.distance import BOX, CONE, HIGH, LOW, ROUND
-from geon_lab.primitives.guesses import guesses
+from geon_lab.primitives.guesses import guesses, principal_axes
 from geon_lab.primitives.surface import Surface, spread
 
-LARGEST = 0.8  # metres: anything longer is furniture or architecture
-SLACK = 0.003  # metres by which real things stray from an ideal solid
-TRUST = 0.06  # the worth of one nat of the classifier's vote, in units of `Fit.quality`
-GOOD = 0.85  # a quality at which the search stops
-UNMODELLED = 0.75  # the quality granted to a learned shape, which has no surface to check
+LARGEST = 0.75  # metres: anything longer is furniture or architecture
+SLACK = 0.0025  # metres
+SPILL_COST = 1.5  # a pixel seen through a solid undoes this many that lie on it
+TRUST = 0.05  # the worth of one nat of the classifier's vote, in units of `Fit.quality`
+GOOD = 0.9  # a fidelity at which the search stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,24 @@ class Sample:
 
     @classmethod
     def of(cls, surface: Surface, pixels: np.ndarray, count: int = 160) -> Self:
-        few = spread(pixels, count)
+        inner = surface.clear_of(pixels, 1.0)  # an outline's pixels are mixed with what is behind
+        few = spread(inner if len(inner) > max(0.4 * len(pixels), 20) else pixels, count)
         points = surface.points(few)
         pitch = float(points[:, 2].sum()) / len(few) / surface.focal
         noise = float(surface.noise.ravel()[few].sum()) / len(few)
-        tolerance = math.hypot(3 * noise, SLACK, 0.5 * pitch)
+        size = min(pitch * math.sqrt(len(pixels)), 0.3)
+        # Sensor noise, and by how much real things stray from an ideal solid, large ones more.
+        tolerance = math.hypot(3 * noise, SLACK, 0.5 * pitch, 0.02 * size)
         return cls(pixels, points, surface.normals(few), pitch, tolerance)
+
+    @property
+    def width(self) -> float:
+        """The side, in metres, of a square that would cover as many pixels."""
+        return self.pitch * math.sqrt(len(self.pixels))
+
+    def heights(self, model: np.ndarray) -> np.ndarray:
+        """Return how far outside a model each point lies, in tolerances."""
+        return distance.distances(model, self.points) / self.tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +63,18 @@ class Fit:
     model: np.ndarray
     agreement: float  # about the share of the pixels that lie on the solid
     spill: float  # pixels at which the sensor saw through the solid, for each of its own
+    inside: float = 0.0  # how deep in ``faces`` points were taken for a face seen edge-on
     vote: float = 1.0  # the classifier's probability for this shape
 
     @property
+    def fidelity(self) -> float:
+        """Geometry's verdict: 1 for a perfect explanation, and 0 or less for a useless one."""
+        return self.agreement - SPILL_COST * self.spill
+
+    @property
     def quality(self) -> float:
-        """1 for a perfect explanation, and 0 or less for a useless one."""
-        return self.agreement - self.spill + TRUST * math.log(self.vote)
+        """That verdict together with the classifier's."""
+        return self.fidelity + TRUST * math.log(self.vote)
 
     @property
     def worth(self) -> float:
@@ -69,14 +88,17 @@ def best_fit(
     """Try the shapes in the order of their votes, until no later one could win."""
     best = None
     for shape, vote in sorted(votes.items(), key=lambda item: -item[1]):
-        if best and best.quality > 0.95 + TRUST * math.log(vote):
+        if vote < 0.05 or (best and best.quality > 0.98 + TRUST * math.log(vote)):
             break
+        if shape == "background":
+            continue
         if shape in SHAPES:
             models = [fit.faces for fit in starts if fit.shape == shape]
             fit = fit_shape(surface, sample, shape, models)
         else:
+            # A learned shape has no surface to check, so its vote stands in for the agreement.
             box = bounding_box(sample.points)
-            fit = Fit(sample, shape, box, box, UNMODELLED + 0.2 * vote, 0.0) if vote > 0.2 else None
+            fit = Fit(sample, shape, box, box, 0.75 + 0.2 * vote, 0.0) if vote > 0.2 else None
         if fit and (fit := replace(fit, vote=vote)).quality > (best.quality if best else 0):
             best = fit
     return best
@@ -86,28 +108,58 @@ def fit_shape(
     surface: Surface, sample: Sample, shape: str, starts: Sequence[np.ndarray] = ()
 ) -> Fit | None:
     """Return the best primitive of one shape, from the given models or from fresh guesses."""
-    points, tolerance, best = sample.points, sample.tolerance, None
-    for start in (*starts, *guesses(SHAPES.index(shape), points, sample.normals)):
-        faces = distance.refine(start, points, tolerance, 7)
-        # A face too thin to show its normal still shows as points inside the open model.
-        for inside in (tolerance, np.inf)[: 1 if shape in ("cone", "sphere") else 2]:
-            model = distance.closed(faces, points, tolerance, inside)
-            agreement = distance.agreement(model, points, tolerance)
-            if agreement > (best.quality + 0.01 if best else 0.2) and is_plausible(model):
-                through = distance.seen_through(
-                    model, sample.pixels, surface.rays, surface.depth, sample.pitch, 2 * tolerance
-                )
-                fit = Fit(sample, shape, faces, model, agreement, through / len(sample.pixels))
-                best = fit if best is None or fit.quality > best.quality else best
-        if best and best.quality > GOOD:
+    best = None
+    for start in chain(starts, guesses(SHAPES.index(shape), sample.points, sample.normals)):
+        faces = distance.refine(start, sample.points, sample.tolerance, 7)
+        best = _better(surface, sample, shape, faces, best)
+        if shape == "box" and not (best and best.agreement > GOOD):
+            faces = distance.skewed(faces, sample.points, sample.tolerance)
+            best = _better(surface, sample, shape, faces, best, handicap=0.02)
+        if best and best.fidelity > GOOD:
             break
     return best
+
+
+def _better(
+    surface: Surface,
+    sample: Sample,
+    shape: str,
+    faces: np.ndarray,
+    best: Fit | None,
+    handicap: float = 0.0,
+) -> Fit | None:
+    """Close an open model, and return its fit if that beats the best so far."""
+    points, tolerance = sample.points, sample.tolerance
+    # A face too thin to show its normal still shows as points inside the open model.
+    for inside in (tolerance, np.inf) if shape in ("box", "cylinder") else (tolerance,):
+        model = distance.closed(faces, points, tolerance, inside)
+        agreement = distance.agreement(model, points, tolerance) - handicap
+        if agreement > (best.quality + 0.01 if best else 0.2) and is_plausible(model):
+            spill = spill_of(surface, sample, model)
+            if shape == "cylinder" and model[HIGH, 2] - model[LOW, 2] < 2.5 * tolerance:
+                # A lone disc is seldom a cylinder, unless the view could hide a side behind it.
+                longer = model.copy()
+                far, sign = (LOW, -1) if np.isinf(faces[LOW, 2]) else (HIGH, 1)
+                longer[far, 2] += sign * 1.5 * model[ROUND, 0]
+                spill += min(spill_of(surface, sample, longer), 0.07)
+            fit = Fit(sample, shape, faces, model, agreement, spill, inside)
+            best = fit if best is None or fit.quality > best.quality else best
+    return best
+
+
+def spill_of(surface: Surface, sample: Sample, model: np.ndarray) -> float:
+    """Return the pixels at which the sensor saw through a solid, for each of the sample's own."""
+    margins = 0.8 * sample.pitch, 1.5 * sample.tolerance
+    through = distance.seen_through(model, sample.pixels, surface.rays, surface.depth, *margins)
+    return through / len(sample.pixels)
 
 
 def is_plausible(model: np.ndarray) -> bool:
     """Say whether a closed model is a proper solid of a size that a part can have."""
     radius, taper, kind = model[ROUND].tolist()
-    lengths = (model[HIGH] - model[LOW]).tolist()
+    lengths = [
+        high - low for low, high in zip(model[LOW].tolist(), model[HIGH].tolist(), strict=True)
+    ]
     if kind == CONE:
         base = radius - taper * model[LOW, 2]
         lengths = [2 * base, base / taper] if 0.08 < taper < 3 else [0]
@@ -119,7 +171,7 @@ def is_plausible(model: np.ndarray) -> bool:
 def bounding_box(points: np.ndarray) -> np.ndarray:
     """Return the box round some points that lies along their principal axes, as a model."""
     middle = points.mean(axis=0)
-    axes = np.linalg.eigh((points - middle).T @ (points - middle))[1].T.copy()
+    axes = principal_axes(points)
     axes[0] *= np.sign(np.linalg.det(axes))
     model = distance.open_model(BOX, axes, middle, 0.0, 0.0)
     along = (points - middle) @ axes.T

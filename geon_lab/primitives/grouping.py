@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,9 +10,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives import distance
-from geon_lab.primitives.fitting import Fit, Sample, bounding_box, is_plausible
+from geon_lab.primitives.fitting import Fit
+from geon_lab.primitives.measuring import complete, measure
 from geon_lab.primitives.outlines import label_pixels
 from geon_lab.primitives.relations import relate, upward
 from geon_lab.primitives.scene_model import Part, SceneModel
@@ -44,8 +43,8 @@ class SolidGrouping(BaseEstimator):
         first_look: int = 8,
         second_look: int = 24,
         max_pixels: int = 110_000,
-        least_confidence: float = 0.3,
-        calibration: Sequence[float] = (-9.0, 8.0, -5.0, 2.0, 1.0, 0.0),
+        least_confidence: float = 0.2,
+        calibration: Sequence[float] = (-44, 25.3, -18.7, 4.7, -0.4, 10.1, 1.1, 1.1),
     ) -> None:
         self.first_look = first_look
         self.second_look = second_look
@@ -59,22 +58,29 @@ class SolidGrouping(BaseEstimator):
 
     def explain(
         self, image: RangeImage, recognizer: "PrimitiveRecognizer"
-    ) -> tuple[SceneModel, list[Fit]]:
-        """Return the parts of an image, and the fit behind each."""
+    ) -> tuple[SceneModel, list[list[float]]]:
+        """Return the parts of an image, and the `evidence` for each."""
+        if min(image.shape) < 8 * math.ceil(math.sqrt(image.depth.size / self.max_pixels)):
+            return SceneModel(np.zeros(image.shape, np.int32), []), []  # too narrow to hold a part
         surface = Surface.from_image(image, self.max_pixels)
         search = Search(surface, partial(self._vote, image, recognizer, surface))
         search.run()
-        fits = [fit for fit in search.fits if self._confidence(fit) >= self.least_confidence]
+        clues = {fit: evidence(surface, fit) for fit in search.fits}
+        confidence = {fit: float(expit(np.dot(self.calibration, clues[fit]))) for fit in clues}
+        fits = [fit for fit in clues if confidence[fit] >= self.least_confidence]
         labels = label_pixels(surface, fits, search.planes)
         owned = np.flatnonzero(labels)
         owners = labels.ravel()[owned]
-        models = [_measure(surface, fit, owned[owners == k]) for k, fit in enumerate(fits, start=1)]
+        models = [measure(surface, fit, owned[owners == k]) for k, fit in enumerate(fits, start=1)]
+        models = complete(surface, fits, models, search.planes)
         parts = [
-            Part(k, fit.shape, self._confidence(fit), distance.solid_from_model(model))
+            Part(k, fit.shape, confidence[fit], distance.solid_from_model(model))
             for k, (fit, model) in enumerate(zip(fits, models, strict=True), start=1)
         ]
         relations = relate(models, upward(search.planes, models))
-        return SceneModel(surface.enlarge(labels, image), parts, relations), fits
+        return SceneModel(surface.enlarge(labels, image), parts, relations), [
+            clues[fit] for fit in fits
+        ]
 
     def _vote(
         self,
@@ -84,36 +90,36 @@ class SolidGrouping(BaseEstimator):
         pixels: np.ndarray,
     ) -> dict[str, float]:
         """Pool the scores of a few patches, and of more where those leave doubt."""
-        places = np.divmod(spread(pixels, max(self.first_look, self.second_look)), surface.depth.shape[1])
+        places = np.divmod(
+            spread(pixels, max(self.first_look, self.second_look)), surface.depth.shape[1]
+        )
         centers = np.column_stack(places) * surface.step + surface.step // 2
         scores = recognizer.score_patches(image, centers[: self.first_look])
         if _pooled(scores).max() < 0.9 and len(centers) > self.first_look:
-            scores = np.vstack([scores, recognizer.score_patches(image, centers[self.first_look :])])
+            scores = np.vstack(
+                [scores, recognizer.score_patches(image, centers[self.first_look :])]
+            )
         if recognizer.smoother is not None:
             scores = recognizer.smoother.smooth(centers[: len(scores)], scores)
         return dict(zip(recognizer.classes_.tolist(), _pooled(scores).tolist(), strict=True))
 
-    def _confidence(self, fit: Fit) -> float:
-        return float(expit(np.dot(self.calibration, evidence(fit))))
 
-
-def evidence(fit: Fit) -> list[float]:
+def evidence(surface: Surface, fit: Fit) -> list[float]:
     """Return what a part's confidence depends on, after a constant 1."""
-    size = math.log(min(len(fit.sample.pixels), 600))
-    return [1.0, fit.agreement, min(fit.spill, 1.0), fit.vote, size, math.log(fit.sample.tolerance/fit.sample.pitch)]
+    sample = fit.sample
+    return [
+        1.0,
+        fit.agreement,
+        min(fit.spill, 0.2),
+        fit.vote,
+        math.log(fit.vote),
+        surface.outlined(sample.pixels),
+        math.log(min(len(sample.pixels), 1000)),
+        math.log(min(sample.width / sample.tolerance, 20)),
+    ]
 
 
 def _pooled(scores: np.ndarray) -> np.ndarray:
     """The geometric mean, with a floor so that no single patch has a veto."""
     pooled = np.exp(np.log(scores + 0.005).sum(axis=0) / len(scores))
     return pooled / pooled.sum()
-
-
-def _measure(surface: Surface, fit: Fit, pixels: np.ndarray) -> np.ndarray:
-    """Fit the solid once more, now to all of the part's pixels."""
-    points, tolerance = surface.points(spread(pixels, 600)), fit.sample.tolerance
-    if fit.shape not in SHAPES:
-        return bounding_box(points)
-    faces = distance.refine(fit.faces, surface.points(spread(fit.sample.pixels, 400)), tolerance, 4)
-    model = distance.closed(faces, points, tolerance, np.inf)
-    return model if is_plausible(model) else fit.model

@@ -3,6 +3,8 @@
 A guess has only the flat faces that the normals show. Its other sides are left open.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from geon_lab.primitives.distance import BOX, CONE, CYLINDER, HIGH, LOW, SPHERE, open_model
@@ -12,15 +14,30 @@ TRIALS = 40  # candidate directions, each from a few of the normals
 ALIGNED = 0.94  # cos 20°: normals this close to a direction count as pointing along it
 
 
-def guesses(kind: int, points: np.ndarray, normals: np.ndarray) -> list[np.ndarray]:
-    """Return the models from which to start fitting one kind of primitive."""
+def guesses(kind: int, points: np.ndarray, normals: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield models from which to start fitting one kind of primitive, the likeliest first."""
     if kind == SPHERE:
-        return [_sphere(points, normals)]
-    if kind == BOX:
-        return [_box(points, normals)]
-    lid = flattest(normals)
-    axes = [_side_axis(normals, kind == CONE), -lid]  # a cone's base faces away from its axis
-    return [_revolved(kind, points, normals, axis) for axis in axes]
+        yield _sphere(points, normals)
+    elif kind == BOX:
+        yield _box(points, normals)
+    else:
+        yield _revolved(kind, points, normals, _side_axis(normals, kind == CONE))
+        lid = flattest(normals)
+        yield _revolved(kind, points, normals, -lid)  # a cone's base faces away from its axis
+        length = principal_axes(points)[2]
+        if kind == CYLINDER:
+            yield _revolved(kind, points, normals, length)
+            return
+        for slant in (length, -length, _side_axis(normals, False), -_side_axis(normals, False)):
+            # What is long in a cone's image is its slant, which leans in towards the axis.
+            axis = slant + 0.4 * normals.mean(axis=0)
+            yield _revolved(kind, points, normals, axis / np.linalg.norm(axis))
+
+
+def principal_axes(points: np.ndarray) -> np.ndarray:
+    """Return the directions in which points spread, as rows, from least to most."""
+    offsets = points - points.mean(axis=0)
+    return np.linalg.eigh(offsets.T @ offsets)[1].T.copy()
 
 
 def plane(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -142,7 +159,7 @@ def _revolved(kind: int, points: np.ndarray, normals: np.ndarray, axis: np.ndarr
     if sides < 0.25 * len(points):  # little but an end is in view, so go by its outline
         (x0, x1), (y0, y1) = _extent(points, axes, 0.0), _extent(points, axes, np.pi / 2)
         x, y = (x0 + x1) / 2 - _dot(middle, axes[0]), (y0 + y1) / 2 - _dot(middle, axes[1])
-        radius, taper = max(x1 - x0, y1 - y0) / 2, 0.4
+        radius, taper = max(x1 - x0, y1 - y0) / 2, 0.6
     for k in range(3):
         middle[k] += x * axes[0, k] + y * axes[1, k]
     model = open_model(kind, axes, middle, abs(radius), max(taper, 0.15) if kind == CONE else 0.0)

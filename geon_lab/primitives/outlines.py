@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives.distance import HIGH, LOW, ORIGIN, first_hit, local, nearest_face
+from geon_lab.primitives.distance import HIGH, LOW, first_hit, local, nearest_face
 from geon_lab.primitives.fitting import Fit
 from geon_lab.primitives.surface import Surface, kernel
 
@@ -36,7 +36,7 @@ def label_pixels(surface: Surface, fits: Sequence[Fit], planes: Sequence[np.ndar
 
 @kernel
 def _extended(faces: np.ndarray, model: np.ndarray, reach: float) -> np.ndarray:
-    """Return the model, it with its unseen sides moved out, and it with only the far ones moved."""
+    """Return the model, it with all its unseen sides moved out, and with only the far ones."""
     models, camera = np.stack((model, model, model)), local(model, 0.0, 0.0, 0.0)
     for k in range(3):
         for side, sign in ((LOW, -1), (HIGH, 1)):
@@ -82,9 +82,11 @@ def _claim(
                 continue
             seen[r, c] = True
             a, b, z = float(rays[r, c, 0]), float(rays[r, c, 1]), float(depth[r, c])
-            gap = min(abs(_signed(wide, a, b, z)), abs(_signed(deep, a, b, z)))
             outside = _signed(shut, a, b, z)
-            gap = min(gap + 0.15 * max(outside, 0), abs(outside), limit * 0.9 if outside < 0 else np.inf)
+            gap = min(abs(_signed(wide, a, b, z)), abs(_signed(deep, a, b, z)))
+            gap = min(gap + 0.15 * max(outside, 0), abs(outside))
+            if outside < 0:  # the inside of a cup is the cup's, unless something has a better claim
+                gap = min(gap, 0.9 * limit)
             rival = min(limit, gaps[r, c])
             for k in range(len(planes)):
                 rival = min(rival, abs(_signed(planes[k], a, b, z)))

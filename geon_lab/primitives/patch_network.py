@@ -1,28 +1,30 @@
 """The shipped patch classifier: a small network of rectified linear units."""
 
+import warnings
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from tqdm import trange
 
 
 class PatchNetwork(ClassifierMixin, BaseEstimator):
     """A multi-layer perceptron, trained by scikit-learn's Adam and kept as plain arrays.
 
-    It makes ``epochs`` passes over the patches, and more if that would be under ``least_steps``
-    updates, so that a handful of images is learned as thoroughly as thousands.
+    The learning rate falls over ``rounds`` rounds. Each is one pass over the patches, or several
+    if there would be under ``least_steps`` updates in all, as with a handful of images.
     """
 
     def __init__(
         self,
         hidden: tuple[int, ...] = (256, 128, 64),
-        epochs: int = 24,
+        rounds: int = 24,
         least_steps: int = 1500,
         random_state: int | None = 0,
     ) -> None:
         self.hidden = hidden
-        self.epochs = epochs
+        self.rounds = rounds
         self.least_steps = least_steps
         self.random_state = random_state
 
@@ -32,19 +34,21 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
 
         x = np.asarray(x, dtype=np.float32)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        batch = min(256, len(x))
-        epochs = max(self.epochs, self.least_steps * batch // len(x))
-        network = MLPClassifier(self.hidden, alpha=0.01, random_state=self.random_state)
-        rng = np.random.default_rng(self.random_state)
+        batch = int(np.clip(len(x) // 100, 32, 512))
+        passes = max(1, self.least_steps * batch // (len(x) * self.rounds))
+        network = MLPClassifier(
+            self.hidden,
+            alpha=0,  # decay would drive the weights of dead units into slow subnormal floats
+            batch_size=min(batch, len(x)),
+            max_iter=passes,
+            warm_start=True,
+            random_state=np.random.RandomState(self.random_state),
+        )
         self.loss_curve_ = []
-        for epoch in trange(epochs, desc="Training", leave=False, delay=2):
-            # Larger batches steady the last steps, as a falling learning rate would.
-            network.batch_size = min(batch * 2 ** int(5 * (epoch / epochs) ** 2), len(x))
-            network.set_params(random_state=int(rng.integers(2**31)))
-            network.partial_fit(x, labels, classes=np.arange(len(self.classes_)))
-            self.loss_curve_.append(float(network.loss_))
-            for weights in network.coefs_:  # subnormal floats would slow every product tenfold
-                weights[np.abs(weights) < 1e-12] = 0
+        for done in trange(self.rounds, desc="Training", leave=False, delay=2):
+            network.learning_rate_init = 0.001 * (1 + np.cos(np.pi * done / self.rounds))
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                self.loss_curve_.append(float(network.fit(x, labels).loss_))
         self.weights_, self.biases_ = network.coefs_, network.intercepts_
         return self
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -77,7 +78,9 @@ class PrimitiveRecognizer(BaseEstimator):
         Part 0 is the background. The three may be generators: one image is held at a time.
         """
         patches, labels = [], []
-        for i, (image, part_map, names) in enumerate(zip(images, part_maps, shapes, strict=True)):
+        for i, (image, part_map, names) in enumerate(zip_longest(images, part_maps, shapes)):
+            if image is None or part_map is None or names is None:
+                raise ValueError("each image needs one part map and one entry in shapes")
             if np.shape(part_map) != _checked(image).shape:
                 raise ValueError(
                     f"image {i} has shape {image.shape}, but its part map {np.shape(part_map)}"
@@ -123,7 +126,7 @@ class PrimitiveRecognizer(BaseEstimator):
 
 
 def find_primitives(image: RangeImage) -> SceneModel:
-    """Find the boxes, cones, cylinders and spheres in a range image, with the shipped recogniser."""
+    """Find the boxes, cones, cylinders and spheres in an image, with the shipped recogniser."""
     return _shipped().find(image)
 
 

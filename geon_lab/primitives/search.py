@@ -1,6 +1,9 @@
-"""Explain an image's convex regions: set the background aside, then name, split and merge."""
+"""Explain an image's convex regions with as few solids as will fit them.
 
-from collections.abc import Callable, Iterator
+Every choice compares `Fit.worth`, the pixels explained, less a price for each further part.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -8,12 +11,14 @@ import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives import distance
-from geon_lab.primitives.fitting import GOOD, LARGEST, Fit, Sample, best_fit
-from geon_lab.primitives.guesses import plane
+from geon_lab.primitives.background import background_plane, lies_on, standing_out
+from geon_lab.primitives.distance import HIGH, LOW
+from geon_lab.primitives.fitting import GOOD, Fit, Sample, best_fit, bounding_box
+from geon_lab.primitives.guesses import principal_axes
 from geon_lab.primitives.surface import Surface
 
 SMALLEST = 16  # pixels in a region worth a look
-MOST_REGIONS = 120  # the largest are looked at, which bounds the time that a frame can take
+MOST_REGIONS = 200  # only the largest are looked at, which bounds the time that a frame takes
 
 
 @dataclass
@@ -27,108 +32,103 @@ class Search:
 
     def run(self) -> None:
         """Fill ``fits`` and ``planes``."""
-        waiting = self.surface.pieces(np.flatnonzero(self.surface.crease < 1), SMALLEST)
+        waiting = self.surface.regions(SMALLEST)
         for _ in range(MOST_REGIONS):
             if not waiting:
                 break
             sample = Sample.of(self.surface, waiting.pop(0))
-            if self._on_a_plane(sample):
+            if any(_share(lies_on(flat, sample)) > 0.8 for flat in self.planes):
                 continue
             votes = self.vote(sample.pixels)
-            if (rest := self._without_background(sample, votes)) is not None:
-                waiting = sorted(waiting + rest, key=len, reverse=True)
-            else:
-                self.fits += self._split(sample, self._fit(sample, votes), depth=2)
+            if (flat := background_plane(self.surface, sample, votes)) is None:
+                self.fits += self._split(sample, best_fit(self.surface, sample, votes), depth=2)
+            elif len(sample.pixels) > 200 and _share(lies_on(flat, sample)) > 0.15:
+                self.planes.append(flat)
+                # What stands out from the plane may be an object that a faint crease let in.
+                waiting += self.surface.pieces(
+                    standing_out(self.surface, flat, sample), 2 * SMALLEST
+                )
+                waiting.sort(key=len, reverse=True)
         self._merge()
+        self._dissolve()
 
-    def _fit(self, sample: Sample, votes: dict[str, float], *starts: Fit) -> Fit | None:
-        shapes = {shape: vote for shape, vote in votes.items() if shape != "background"}
-        return best_fit(self.surface, sample, shapes, starts)
+    def _fit(self, pixels: np.ndarray, *starts: Fit) -> Fit | None:
+        return best_fit(self.surface, Sample.of(self.surface, pixels), self.vote(pixels), starts)
 
-    def _on_a_plane(self, sample: Sample) -> bool:
-        return any(_share_on(known, sample, 1.5) > 0.8 for known in self.planes)
-
-    def _without_background(
-        self, sample: Sample, votes: dict[str, float]
-    ) -> list[np.ndarray] | None:
-        """If a region is mostly table, floor or wall, note its plane and return what is left."""
-        extent = np.ptp(sample.points, axis=0).max()
-        doubt = votes.get("background", 0.0)
-        if doubt < 0.5 and extent < 0.7:
-            return None
-        if doubt < 0.9:  # a large box can look like a table; a good fit settles it
-            fit = self._fit(sample, votes)
-            if fit and fit.quality > 0.6 and _sides(fit) > (doubt > 0.5):
-                return None
-        if len(sample.pixels) < 200:
-            return []
-        flat = distance.refine(
-            plane(sample.points, sample.normals), sample.points, 2 * sample.tolerance, 5
-        )
-        if doubt < 0.5 and np.ptp(sample.points[_on(flat, sample, 1.5)], axis=0).max() < LARGEST:
-            return None
-        if extent > 0.25 and _share_on(flat, sample, 1.5) > 0.25:
-            self.planes.append(flat)
-        # Only what stands in front of the plane can be an object that a faint crease let in.
-        heights = distance.distances(flat, self.surface.points(sample.pixels))
-        proud = sample.pixels[heights > 1.5 * sample.tolerance]
-        return self.surface.pieces(proud, 2 * SMALLEST) if len(proud) < 0.9 * len(sample.pixels) else []
+    def _price(self, large: Fit, small: Fit, one: Fit | None = None) -> float:
+        """Return the worth by which two parts must beat the ``one`` that would replace them."""
+        both = len(large.sample.pixels) + len(small.sample.pixels)
+        seam, groove = self.surface.contact(small.sample.pixels, large.sample.pixels)
+        touching = seam + groove >= 6
+        price = 20 + min((0.04 if touching else 0.07) * both, 0.5 * len(small.sample.pixels))
+        heights = small.sample.heights(large.faces), large.sample.heights(small.faces)
+        convex = all(_share(h < 2.5) > 0.9 for h in heights)
+        ridge = touching and max(h.mean() for h in heights) < -1
+        if convex and (seam > groove or ridge):
+            # Nothing concave parts them. One crooked box is likelier than two that meet so neatly.
+            price += 0.03 * both
+            if one and one.shape == large.shape == small.shape == "box":
+                price += min(max(large.agreement - one.agreement, 0), 0.3) * both
+        elif touching and groove > 2 * seam:  # even one perfect box is two if a groove crosses it
+            price = -0.03 * both if len(small.sample.pixels) > max(0.2 * both, 150) else 20
+        return price
 
     def _split(self, sample: Sample, whole: Fit | None, depth: int) -> list[Fit]:
-        """Return the fit, or those of the region's pieces if they explain it clearly better."""
-        best = [whole] if whole else []
-        if depth == 0 or len(sample.pixels) < 80 or (whole and whole.quality > GOOD):
+        """Return the region's fit, or those of its pieces if they explain it clearly better."""
+        best, most = ([whole], whole.worth) if whole else ([], 0.0)
+        if depth == 0 or len(sample.pixels) < 80:
             return best
-        price = 8 + 0.04 * len(sample.pixels)  # of one more part
-        most = whole.worth if whole else 0.0
         for seeds in self._seeds(sample, whole):
-            fits = self._share_out(sample, seeds)
-            worth = sum(fit.worth for fit in fits) - price * max(len(fits) - 1, 0)
-            if worth > most:
+            fits = sorted(self._share_out(sample.pixels, seeds), key=lambda fit: -fit.worth)
+            worth = _worth(fits) - sum(self._price(fits[0], fit, whole) for fit in fits[1:])
+            if worth > most + 0.01 * len(sample.pixels):
                 best, most = fits, worth
-            if most + price > GOOD * len(sample.pixels):
-                break
+                if min(fit.fidelity for fit in fits) > GOOD:
+                    break
         if best == [whole]:
             return best
         return [piece for fit in best for piece in self._split(fit.sample, fit, depth - 1)]
 
     def _seeds(self, sample: Sample, whole: Fit | None) -> Iterator[list[np.ndarray]]:
-        """Suggest ways to divide a region."""
+        """Suggest divisions: at fainter creases, round what the solid misses, and into halves."""
         pixels, least = sample.pixels, max(SMALLEST, len(sample.pixels) // 25)
-        pieces = self.surface.pieces(self.surface.clear_of_creases(pixels), least)
-        if len(pieces) > 1:
+        if len(pieces := self.surface.pieces(self.surface.clear_of(pixels, 0.6), least)) > 1:
             yield pieces[:4]
+        if whole and (whole.fidelity > GOOD or whole.shape not in SHAPES):
+            return
         points = self.surface.points(pixels)
-        if whole and whole.shape in SHAPES:
+        if whole:
             on = np.abs(distance.distances(whole.faces, points)) < sample.tolerance
-            if rest := self.surface.pieces(pixels[~on], least):
-                yield [pixels[on], *rest[:2]]
-        offsets = sample.points - sample.points.mean(axis=0)
-        along = points @ np.linalg.eigh(offsets.T @ offsets)[1][:, 2]
-        low, high = np.sort(along)[[len(along) * 2 // 5, len(along) * 3 // 5]]
-        yield [pixels[along <= low], pixels[along >= high]]
+            if missed := self.surface.pieces(pixels[~on], least):
+                yield [pixels[on], *missed[:2]]
+        length = principal_axes(sample.points)[2]
+        low, high = np.sort(sample.points @ length)[np.array([2, 3]) * len(sample.points) // 5]
+        yield [pixels[points @ length <= low], pixels[points @ length >= high]]
 
-    def _share_out(self, sample: Sample, seeds: list[np.ndarray]) -> list[Fit]:
-        """Fit each seed, give every pixel to the nearest of those surfaces, and fit again."""
-        fits = [
-            fit
-            for seed in seeds
-            if len(seed) >= SMALLEST
-            and (fit := self._fit(Sample.of(self.surface, seed, 96), self.vote(seed)))
-        ]
-        if len(fits) < 2:
-            return fits
-        points = self.surface.points(sample.pixels)
+    def _share_out(self, pixels: np.ndarray, seeds: Sequence[np.ndarray]) -> list[Fit]:
+        """Fit the seeds; then twice give each pixel to the nearest surface and fit again."""
+        fits = [fit for seed in seeds if len(seed) >= SMALLEST and (fit := self._fit(seed))]
+        for _ in range(2):
+            if len(fits) > 1:
+                shares = zip(self._nearest(pixels, fits), fits, strict=True)
+                fits = [
+                    again
+                    for share, fit in shares
+                    if (pieces := self.surface.pieces(share, SMALLEST))
+                    and (again := self._fit(np.concatenate(pieces), fit))
+                ]
+        return fits
+
+    def _nearest(self, pixels: np.ndarray, fits: Sequence[Fit]) -> list[np.ndarray]:
+        """Return for each fit the pixels that are nearer to its surface than to the others'."""
+        points = self.surface.points(pixels)
         gaps = [
             np.abs(distance.distances(fit.faces, points))
-            + 0.15 * np.maximum(distance.distances(fit.model, points), 0)
+            + 0.1 * np.maximum(distance.distances(fit.model, points), 0)
             for fit in fits
         ]
-        nearest, again = np.argmin(gaps, axis=0), []
-        for k, fit in enumerate(fits):
-            for pixels in self.surface.pieces(sample.pixels[nearest == k], SMALLEST)[:1]:
-                again.append(self._fit(Sample.of(self.surface, pixels), self.vote(pixels), fit))
-        return [fit for fit in again if fit]
+        nearest = np.argmin(gaps, axis=0)
+        return [pixels[nearest == k] for k in range(len(fits))]
 
     def _merge(self) -> None:
         """Join parts that one solid explains as well as two: the ends of something half hidden."""
@@ -144,32 +144,49 @@ class Search:
                 return
 
     def _joined(self, large: Fit, small: Fit) -> Fit | None:
-        points, tolerance = small.sample.points, small.sample.tolerance
-        outside = distance.distances(large.model, points)
-        if outside.min() > 0.25:
+        outside = small.sample.heights(large.model)
+        if outside.min() * small.sample.tolerance > min(0.25, 2.5 * large.sample.width):
             return None
         pixels = np.concatenate([large.sample.pixels, small.sample.pixels])
-        hollow = large.shape == "cylinder" and small.shape != "sphere"
-        if (hollow or large.shape not in SHAPES) and np.mean(outside < 1.5 * tolerance) > 0.8:
+        if large.shape not in SHAPES:
+            # A learned shape has no surface to check. Its pieces together are no longer than one.
+            together = bounding_box(np.vstack([large.sample.points, small.sample.points]))
+            alone, both = (np.max(box[HIGH] - box[LOW]) for box in (large.model, together))
+            return self._fit(pixels) if small.shape == large.shape and both < 1.3 * alone else None
+        if large.shape == "cylinder" and small.shape != "sphere" and _share(outside < 1.5) > 0.8:
             return replace(large, sample=replace(large.sample, pixels=pixels))  # a cup's inside
-        leeway = 2 * tolerance + 0.15 * np.maximum(outside, 0)
-        if np.mean(distance.distances(large.faces, points) < leeway) < 0.7:
+        if _share(small.sample.heights(large.faces) < 2 + 0.15 * np.maximum(outside, 0)) < 0.7:
             return None
-        both = self._fit(Sample.of(self.surface, pixels), self.vote(pixels), large, small)
-        price = 8 + 0.02 * len(large.sample.pixels) + 0.05 * len(small.sample.pixels)
-        price = min(price, 0.5 * small.worth + 8)
-        return both if both and both.worth > large.worth + small.worth - price else None
+        one = self._fit(pixels, large, small)
+        if one is None or one.worth < _worth([large, small]) - self._price(large, small, one):
+            return None
+        return one if _share(np.abs(small.sample.heights(one.model)) < 2) > 0.6 else None
+
+    def _dissolve(self) -> None:
+        """Hand a part's pixels to the two or more that it bridges, if they explain them as well."""
+        for fit in sorted(self.fits, key=lambda fit: fit.worth):
+            pixels = fit.sample.pixels
+            if fit not in self.fits or self.surface.outlined(pixels) > 0.95:
+                continue
+            others = [other for other in self.fits if other is not fit]
+            heirs = [
+                other for other in others if self.surface.contact(pixels, other.sample.pixels)[0]
+            ]
+            if len(heirs) < 2:
+                continue
+            shares = zip(self._nearest(pixels, heirs), heirs, strict=True)
+            grown = [
+                again
+                for share, heir in shares
+                if (again := self._fit(np.concatenate([heir.sample.pixels, share]), heir))
+            ]
+            if _worth(grown) > _worth([fit, *heirs]) - self._price(heirs[0], fit):
+                self.fits = [other for other in others if other not in heirs] + grown
 
 
-def _on(model: np.ndarray, sample: Sample, tolerances: float) -> np.ndarray:
-    return np.abs(distance.distances(model, sample.points)) < tolerances * sample.tolerance
+def _worth(fits: Sequence[Fit]) -> float:
+    return sum(fit.worth for fit in fits)
 
 
-def _share_on(model: np.ndarray, sample: Sample, tolerances: float) -> float:
-    return np.count_nonzero(_on(model, sample, tolerances)) / len(sample.points)
-
-
-def _sides(fit: Fit) -> int:
-    """Count the faces in view, taking a curved side for two."""
-    flat = np.count_nonzero(np.isfinite(fit.faces[[distance.LOW, distance.HIGH]]))
-    return int(flat) + 2 * (fit.shape != "box")
+def _share(holds: np.ndarray) -> float:
+    return np.count_nonzero(holds) / len(holds)

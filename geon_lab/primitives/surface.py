@@ -25,6 +25,7 @@ class Surface:
     step: int
     focal: float  # in working pixels
     rays: np.ndarray  # (h, w, 2): x/z and y/z, also where nothing returned
+    raw: np.ndarray  # (h, w): z as measured
     depth: np.ndarray  # (h, w): smoothed z
     noise: np.ndarray  # (h, w): σ of that z
     crease: np.ndarray  # (h, w): 1 or more at a depth jump, a concave crease or a hole
@@ -42,15 +43,19 @@ class Surface:
         for done in range(min(int(1.9 + 1.2 * typical * focal), 5)):
             depth = _smooth(depth, noise, 5.0 if done else 8.0, focal)
         noise *= _share_left(depth, noise)
-        return cls(step, focal, rays, depth, noise, _creases(depth, noise, focal))
+        return cls(step, focal, rays, raw, depth, noise, _creases(depth, noise, focal))
 
-    def points(self, pixels: np.ndarray) -> np.ndarray:
-        """Return the smoothed points, (n, 3)."""
-        return _points(self.rays, self.depth, pixels)
+    def points(self, pixels: np.ndarray, smoothed: bool = True) -> np.ndarray:
+        """Return the points, (n, 3)."""
+        return _points(self.rays, self.depth if smoothed else self.raw, pixels)
 
     def normals(self, pixels: np.ndarray) -> np.ndarray:
         """Return unit normals that face the camera, (n, 3)."""
         return _normals(self.rays, self.depth, self.crease, pixels)
+
+    def regions(self, smallest: int) -> list[np.ndarray]:
+        """Return the regions that the creases enclose, largest first."""
+        return self.pieces(np.flatnonzero(self.crease < 1), smallest)
 
     def pieces(self, pixels: np.ndarray, smallest: int) -> list[np.ndarray]:
         """Return the connected pieces of a set of pixels, largest first."""
@@ -58,13 +63,17 @@ class Surface:
         pieces = [order[start:end] for start, end in zip(ends[:-1], ends[1:], strict=True)]
         return sorted(pieces, key=len, reverse=True)
 
-    def clear_of_creases(self, pixels: np.ndarray) -> np.ndarray:
-        """Return those pixels that have not even a faint crease at or beside them."""
-        crease, width = self.crease.ravel(), self.depth.shape[1]
-        clear = crease[pixels] < 0.55
-        for shift in (1, -1, width, -width):
-            clear &= crease[pixels + shift] < 0.8
-        return pixels[clear]
+    def clear_of(self, pixels: np.ndarray, crease: float) -> np.ndarray:
+        """Return those pixels that have no crease of this strength at or beside them."""
+        return _clear_of(self.crease, pixels, crease)
+
+    def contact(self, pixels: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+        """Measure the border of two sets of pixels: where it is seamless, and where a groove."""
+        return _contact(self.depth, self.crease, pixels, others, self.focal)
+
+    def outlined(self, pixels: np.ndarray) -> float:
+        """Return the share of a set's border that is a crease, a jump or a hole."""
+        return _outlined(self.crease, pixels)
 
     def enlarge(self, labels: np.ndarray, image: RangeImage) -> np.ndarray:
         """Carry labels from the working grid back to the image's own pixels."""
@@ -87,21 +96,19 @@ _GOLDEN = (0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1
 def ray_map(points: np.ndarray) -> tuple[np.ndarray, float]:
     """Fit a pinhole: (x/z, y/z) = (row, column, 1) @ map. Return the map and the focal length."""
     height, width, _ = points.shape
-    normal, right = np.eye(3) * 1e-9, np.zeros((3, 2))
-    for stride in (max(1, min(height, width) // 12), 1):  # every pixel, if few have a return
+    normal, right, stride = np.eye(3) * 1e-9, np.zeros((3, 2)), max(1, min(height, width) // 12)
+    while stride and normal[2, 2] < 40:  # look more closely if few pixels have a return
         for row in range(0, height, stride):
             for column in range(0, width, stride):
-                if points[row, column, 2] > 0:
+                x, y, z = points[row, column, 0], points[row, column, 1], points[row, column, 2]
+                if z > 0:
                     place = (float(row), float(column), 1.0)
                     for i in range(3):
+                        right[i, 0] += place[i] * x / z
+                        right[i, 1] += place[i] * y / z
                         for j in range(3):
                             normal[i, j] += place[i] * place[j]
-                        for j in range(2):
-                            right[i, j] += place[i] * points[row, column, j] / points[row, column, 2]
-        if normal[0, 0] * normal[2, 2] - normal[0, 2] ** 2 > 1 and (
-            normal[1, 1] * normal[2, 2] - normal[1, 2] ** 2 > 1 and normal[2, 2] > 12
-        ):
-            break
+        stride //= 2
     pinhole = solve(normal, right)
     pixel_area = abs(pinhole[0, 0] * pinhole[1, 1] - pinhole[0, 1] * pinhole[1, 0])
     return pinhole, 1 / np.sqrt(max(pixel_area, 1e-10))
@@ -237,23 +244,27 @@ def _creases(depth: np.ndarray, noise: np.ndarray, focal: float) -> np.ndarray:
     """
     z, sigma, width = depth.ravel(), noise.ravel(), depth.shape[1]
     crease = np.where(np.isnan(z), np.float32(np.inf), np.float32(0))
-    for direction, length in ((1, 1.0), (width, 1.0), (width - 1, 1.41), (width + 1, 1.41)):
-        for arm in (1, ARM if length == 1 else ARM - 1):
-            shift = arm * direction
-            reach = np.float32(arm * length / focal)
-            least = np.float32(1.6 if arm == 1 else 0.4) * reach
-            steepest = np.float32(np.inf if arm == 1 else 5.0) * reach
+    sharp = crease
+    for is_long in (False, True):  # short arms find the jumps, and long ones the creases
+        for direction, length in ((1, 1.0), (width, 1.0), (width - 1, 1.41), (width + 1, 1.41)):
+            arm = (ARM if length == 1 else ARM - 1) if is_long else 1
+            shift, reach = arm * direction, np.float32(arm * length / focal)
+            least = np.float32(0.4 if is_long else 1.6) * reach
             before, here, after = z[: -2 * shift], z[shift:-shift], z[2 * shift :]
             scatter, out = sigma[shift:-shift], crease[shift:-shift]
+            near = [sharp[shift + k * direction :] for k in (-1, 1, 1 - arm, arm - 1)]
+            left, right, far_left, far_right = near
             for i in range(len(here)):
                 a, b = here[i] - before[i], here[i] - after[i]
                 needed = max(np.float32(7) * scatter[i], least * here[i])
                 score = (a + b) / (needed + np.float32(0.1) * abs(a - b))
-                if max(a, b) > steepest * here[i]:  # a long arm must not reach across a jump
-                    score = np.float32(0)
-                if min(abs(a), abs(b)) > np.float32(8) * reach * here[i] + needed:  # mixed pixels
-                    score = np.float32(2 if arm == 1 else 0)
+                if is_long:  # it must not reach across a jump, or slivers would be cut away
+                    if max(left[i], right[i], far_left[i], far_right[i]) > np.float32(2.5):
+                        score = np.float32(0)
+                elif min(abs(a), abs(b)) > np.float32(8) * reach * here[i] + needed:
+                    score = np.float32(3)  # a mixed pixel, far from both its neighbours
                 out[i] = score if score > out[i] else out[i]
+        sharp = crease.copy()
     for shift in (1, width):  # beside a hole there is no chord, so look for a plain jump
         near, far, out = z[:-shift], z[shift:], crease[shift:]
         for i in range(len(out)):
@@ -303,13 +314,66 @@ def _normals(
 
 
 @kernel
+def _clear_of(creases: np.ndarray, pixels: np.ndarray, strength: float) -> np.ndarray:
+    crease, width = creases.ravel(), creases.shape[1]
+    clear, count = np.empty_like(pixels), 0
+    for p in pixels:
+        clear[count] = p
+        beside = max(crease[p - 1], crease[p + 1], crease[p - width], crease[p + width])
+        count += max(crease[p], beside) < strength
+    return clear[:count]
+
+
+@kernel
+def _mask(pixels: np.ndarray, size: int) -> np.ndarray:
+    mask = np.zeros(size, np.bool_)
+    for pixel in pixels:
+        mask[pixel] = True
+    return mask
+
+
+@kernel
+def _contact(
+    depth: np.ndarray, creases: np.ndarray, pixels: np.ndarray, others: np.ndarray, focal: float
+) -> tuple[int, int]:
+    z, crease, width = depth.ravel(), creases.ravel(), depth.shape[1]
+    is_other, seam, groove = _mask(others, len(z)), 0, 0
+    for pixel in pixels:
+        for shift in (1, -1, width, -width):
+            end, front = pixel + shift, z[pixel] * (1 - 4 / focal)
+            seam += is_other[end]
+            for _ in range(2 * ARM + 1):  # cross the crease, unless something stands before it
+                if not (1 <= crease[end] < np.inf and z[end] > front):
+                    break
+                end += shift
+            groove += is_other[end] and end != pixel + shift
+    return seam, groove
+
+
+@kernel
+def _outlined(creases: np.ndarray, pixels: np.ndarray) -> float:
+    crease, (height, width) = creases.ravel(), creases.shape
+    inside, border, marked = _mask(pixels, len(crease)), 1, 0
+    for pixel in pixels:
+        for shift in (1, -1, width, -width):
+            if not inside[pixel + shift]:
+                border += 1
+                for beside in range(pixel + shift, pixel + (ARM + 1) * shift, shift):
+                    row, column = divmod(beside, width)
+                    if not (0 < row < height - 1 and 0 < column < width - 1):
+                        break
+                    if crease[beside] > 0.8:
+                        marked += 1
+                        break
+    return marked / border
+
+
+@kernel
 def _flood(
     pixels: np.ndarray, height: int, width: int, smallest: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Reorder pixels, none on the border, piece by piece. Return them and where each piece ends."""
-    waiting = np.zeros(height * width, np.bool_)
-    for pixel in pixels:
-        waiting[pixel] = True
+    waiting = _mask(pixels, height * width)
     order, ends, pieces = np.empty_like(pixels), np.zeros(len(pixels) // smallest + 1, np.intp), 0
     for seed in pixels:
         if not waiting[seed]:

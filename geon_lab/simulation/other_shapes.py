@@ -28,7 +28,8 @@ class Torus(Cylinder):
         turn, tube = np.linspace(0, 2 * np.pi, 25), self.height / 2
         radii, heights = self.radius - tube + tube * np.cos(turn), tube * np.sin(turn)
         vertices, triangles = revolve(radii, heights, self.center, self.axis, sides)
-        return Mesh(vertices, triangles[sides:-sides])  # without the caps, which would shut the hole
+        is_cap = np.isin(triangles, [0, len(vertices) - 1]).any(axis=1)  # they would shut the hole
+        return Mesh(vertices[1:-1], triangles[~is_cap] - 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ def varied_scene(
     """
     rng = np.random.default_rng(rng)
     sensor = sensor or random_sensor(rng)
-    size = _log_uniform(0.06, 0.4, rng)
+    size = _log_uniform(0.045, 0.4, rng)
     count = rng.choice(8, p=[0.02, 0.2, 0.15, 0.18, 0.15, 0.12, 0.1, 0.08])
     upright = [
         (extra if extra and rng.random() < 0.35 else random_primitive)(
@@ -38,8 +38,8 @@ def varied_scene(
         for _ in range(count)
     ]
     # Near enough for a typical solid to span an eighth to a half of the image's height.
-    span = _log_uniform(0.13, 0.5 if count < 3 else 0.33, rng) * 2 * sensor.camera.cy
-    distance = float(np.clip(sensor.camera.fy * size / span, 0.25 + 2 * size, 2.6))
+    span = _log_uniform(0.11, 0.5 if count < 3 else 0.33, rng) * 2 * sensor.camera.cy
+    distance = float(np.clip(sensor.camera.fy * size / span, 0.15 + 2 * size, 3.0))
     solids = arrange(upright, rng, widest_gap=size * rng.uniform(0.1, 1))
     backdrop = []
     setting = rng.choice(["table", "floor", "bare", "air"], p=[0.38, 0.27, 0.07, 0.28])
@@ -58,8 +58,9 @@ def varied_scene(
     scene = simulate(solids, backdrop, sensor, rng)
     # No real sensor reports a flat floor as flat: bend the whole image a little.
     rows, columns = scene.image.shape
-    down, across = (np.sin(rng.uniform(0, 7) + np.linspace(0, 5, n)) for n in (rows, columns))
-    bend = 1 + rng.uniform(0, 0.004) * np.outer(down, across)[..., None]
+    waves = _log_uniform(3, 25, rng)
+    down, across = (np.sin(np.linspace(*rng.uniform(0, waves, 2), n)) for n in (rows, columns))
+    bend = 1 + _log_uniform(0.003, 0.1, rng) / waves * np.outer(down, across)[..., None]
     return replace(scene, image=RangeImage(scene.image.points * bend.astype(np.float32)))
 
 
@@ -69,8 +70,8 @@ def random_sensor(rng: np.random.Generator) -> Sensor:
     focal = width / 2 / np.tan(np.radians(rng.uniform(35, 80)) / 2)
     camera = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
     if rng.random() < 0.55:
-        noise = rng.uniform(0, 0.007)
-        return SR4000Model(noise, rng.random() < 0.8, 16, full_scale=20.0, camera=camera)
+        noise = rng.uniform(0, 0.006) if rng.random() < 0.9 else rng.uniform(0.006, 0.015)
+        return SR4000Model(noise, rng.random() < 0.8, 14, rng.choice([5.0, 10.0]), camera)
     return StereoModel(
         noise=_log_uniform(0.0005, 0.004, rng),
         step=_log_uniform(0.0005, 0.004, rng),
