@@ -81,7 +81,7 @@ def summarize(scores: Sequence[tuple[list[dict], list[dict]]]) -> dict[str, floa
     """Pool `score_scene` over scenes: the four scores in per cent, and the median errors."""
     objects = pd.DataFrame([row for rows, _ in scores for row in rows])
     right = [row["right"] for _, rows in scores for row in rows]
-    summary = {"objects": len(objects)}
+    summary: dict[str, float] = {"objects": len(objects)}
     summary |= (100 * objects.reindex(columns=["named", "whole", "tight"]).mean()).to_dict()
     summary["precision"] = 100 * np.mean(right) if right else np.nan
     return summary | objects.filter(regex="_mm|_degrees").median().to_dict()

@@ -1,11 +1,11 @@
 """Patches that see their surroundings, and look the same from any distance, slant and roll."""
 
-import numba
 import numpy as np
 from scipy.stats import qmc
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.primitives.kernels import kernel
 from geon_lab.primitives.surface import ray_map
 
 
@@ -65,7 +65,7 @@ class ContextPatches(BaseEstimator):
         return _rings(points, np.ascontiguousarray(centers, np.int64), radii, self.spokes, focal)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _rings(
     points: np.ndarray, centers: np.ndarray, radii: np.ndarray, spokes: int, focal: float
 ) -> np.ndarray:
@@ -102,7 +102,7 @@ def _rings(
     return patches
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _tangent_plane(
     points: np.ndarray, row: int, column: int, scale: float
 ) -> tuple[np.ndarray, np.ndarray, float, float]:

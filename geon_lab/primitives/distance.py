@@ -13,7 +13,7 @@ An infinite bound leaves that side open, so a table is a box with one face.
 import numpy as np
 
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Solid, Sphere
-from geon_lab.primitives.surface import kernel, solve
+from geon_lab.primitives.kernels import kernel, solve
 
 AXES, ORIGIN, LOW, HIGH, ROUND = slice(0, 3), 3, 4, 5, 6  # rows
 RADIUS, TAPER, KIND = 0, 1, 2  # columns of the row ROUND
@@ -303,7 +303,9 @@ def seen_through(
                 x, y, z = local(model, a * z, b * z, float(z))  # one can see into a cup
                 count += beyond or nearest_face(model, x, y, z)[0] > tolerance
     # No return is a hole or a shadow, unless there is nothing all round the solid either.
-    return (count + 0.25 * unknown * (empty > 0.6 * beside)) * stride**2
+    # Even then a sphere is excused: sensors lose its steep rim.
+    is_void = empty > 0.6 * beside and model[ROUND, KIND] != SPHERE
+    return (count + 0.25 * unknown * is_void) * stride**2
 
 
 @kernel

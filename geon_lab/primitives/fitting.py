@@ -10,15 +10,17 @@ import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives import distance
-from geon_lab.primitives.distance import BOX, CONE, HIGH, LOW, ROUND
+from geon_lab.primitives.distance import BOX, CONE, HIGH, LOW, RADIUS, ROUND, TAPER
 from geon_lab.primitives.guesses import guesses, principal_axes
-from geon_lab.primitives.surface import Surface, spread
+from geon_lab.primitives.pixel_sets import spread
+from geon_lab.primitives.surface import Surface
 
 LARGEST = 0.75  # metres: anything longer is furniture or architecture
 SLACK = 0.0025  # metres
 SPILL_COST = 1.5  # a pixel seen through a solid undoes this many that lie on it
 TRUST = 0.05  # the worth of one nat of the classifier's vote, in units of `Fit.quality`
 GOOD = 0.9  # a fidelity at which the search stops
+UNKNOWNS = {"sphere": 4, "cylinder": 7, "cone": 7, "box": 7}  # each costs two pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class Fit:
     agreement: float  # about the share of the pixels that lie on the solid
     spill: float  # pixels at which the sensor saw through the solid, for each of its own
     inside: float = 0.0  # how deep in ``faces`` points were taken for a face seen edge-on
+    doubt: float = 0.0  # how contrived the explanation is, in units of agreement
     vote: float = 1.0  # the classifier's probability for this shape
 
     @property
@@ -73,8 +76,8 @@ class Fit:
 
     @property
     def quality(self) -> float:
-        """That verdict together with the classifier's."""
-        return self.fidelity + TRUST * math.log(self.vote)
+        """That verdict together with Occam's and the classifier's."""
+        return self.fidelity - self.doubt + TRUST * math.log(self.vote)
 
     @property
     def worth(self) -> float:
@@ -115,6 +118,9 @@ def fit_shape(
         if shape == "box" and not (best and best.agreement > GOOD):
             faces = distance.skewed(faces, sample.points, sample.tolerance)
             best = _better(surface, sample, shape, faces, best, handicap=0.02)
+        if shape == "cone" and np.isfinite(faces[LOW, 2]) and not (best and best.fidelity > GOOD):
+            for taper in (0.3, 0.5, 0.9):  # seen from below, its taper is anyone's guess
+                best = _better(surface, sample, shape, _with_taper(faces, taper), best)
         if best and best.fidelity > GOOD:
             break
     return best
@@ -135,16 +141,40 @@ def _better(
         model = distance.closed(faces, points, tolerance, inside)
         agreement = distance.agreement(model, points, tolerance) - handicap
         if agreement > (best.quality + 0.01 if best else 0.2) and is_plausible(model):
-            spill = spill_of(surface, sample, model)
-            if shape == "cylinder" and model[HIGH, 2] - model[LOW, 2] < 2.5 * tolerance:
-                # A lone disc is seldom a cylinder, unless the view could hide a side behind it.
-                longer = model.copy()
-                far, sign = (LOW, -1) if np.isinf(faces[LOW, 2]) else (HIGH, 1)
-                longer[far, 2] += sign * 1.5 * model[ROUND, 0]
-                spill += min(spill_of(surface, sample, longer), 0.07)
-            fit = Fit(sample, shape, faces, model, agreement, spill, inside)
+            doubt = 2 * UNKNOWNS[shape] / len(sample.pixels)
+            if shape == "cylinder":
+                doubt += _doubt_of_disc(surface, sample, faces, model)
+            fit = Fit(
+                sample,
+                shape,
+                faces,
+                model,
+                agreement,
+                spill_of(surface, sample, model),
+                inside,
+                doubt,
+            )
             best = fit if best is None or fit.quality > best.quality else best
     return best
+
+
+def _doubt_of_disc(surface: Surface, sample: Sample, faces: np.ndarray, model: np.ndarray) -> float:
+    """A thin disc is seldom a cylinder, unless the view could be hiding a longer side."""
+    radius = model[ROUND, RADIUS]
+    if model[HIGH, 2] - model[LOW, 2] > max(2.5 * sample.tolerance, 0.8 * radius):
+        return 0.0
+    longer = model.copy()
+    far, sign = (LOW, -1) if np.isinf(faces[LOW, 2]) else (HIGH, 1)
+    longer[far, 2] += sign * 1.5 * radius
+    return min(spill_of(surface, sample, longer), 0.1)
+
+
+def _with_taper(cone: np.ndarray, taper: float) -> np.ndarray:
+    """Return a cone on the same base."""
+    other = cone.copy()
+    other[ROUND, RADIUS] += (taper - cone[ROUND, TAPER]) * cone[LOW, 2]
+    other[ROUND, TAPER] = taper
+    return other
 
 
 def spill_of(surface: Surface, sample: Sample, model: np.ndarray) -> float:

@@ -14,10 +14,11 @@ from geon_lab.primitives import distance
 from geon_lab.primitives.fitting import Fit
 from geon_lab.primitives.measuring import complete, measure
 from geon_lab.primitives.outlines import label_pixels
+from geon_lab.primitives.pixel_sets import spread
 from geon_lab.primitives.relations import relate, upward
 from geon_lab.primitives.scene_model import Part, SceneModel
 from geon_lab.primitives.search import Search
-from geon_lab.primitives.surface import Surface, spread
+from geon_lab.primitives.surface import Surface
 
 if TYPE_CHECKING:
     from geon_lab.primitives.recognizer import PrimitiveRecognizer
@@ -35,7 +36,8 @@ class SolidGrouping(BaseEstimator):
     least_confidence
         Less confident parts are left out.
     calibration
-        Weights of the logistic regression from `evidence` to confidence.
+        Weights of the logistic regression from `evidence` to confidence; the default is the
+        shipped recogniser's, rounded.
     """
 
     def __init__(
@@ -43,8 +45,8 @@ class SolidGrouping(BaseEstimator):
         first_look: int = 8,
         second_look: int = 24,
         max_pixels: int = 110_000,
-        least_confidence: float = 0.2,
-        calibration: Sequence[float] = (-44, 25.3, -18.7, 4.7, -0.4, 10.1, 1.1, 1.1),
+        least_confidence: float = 0.1,
+        calibration: Sequence[float] = (-40.8, 24.3, -25.2, 4.3, -0.4, 10.0, 0.8, 1.1),
     ) -> None:
         self.first_look = first_look
         self.second_look = second_look

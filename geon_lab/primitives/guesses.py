@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from geon_lab.primitives.distance import BOX, CONE, CYLINDER, HIGH, LOW, SPHERE, open_model
-from geon_lab.primitives.surface import kernel, solve
+from geon_lab.primitives.kernels import kernel, solve
 
 TRIALS = 40  # candidate directions, each from a few of the normals
 ALIGNED = 0.94  # cos 20°: normals this close to a direction count as pointing along it
@@ -83,7 +83,7 @@ def _box(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         if abs(_dot(normal, axes[2])) < 0.45:
             bearings += complex(_dot(normal, axes[0]), _dot(normal, axes[1])) ** 4
             sides += 1
-    turn = np.angle(bearings) / 4
+    turn = float(np.angle(bearings)) / 4
     if sides < 0.15 * len(points):
         turn = _tightest_turn(points, axes)
     x, y = axes[0].copy(), axes[1].copy()

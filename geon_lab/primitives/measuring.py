@@ -9,7 +9,8 @@ from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives import distance
 from geon_lab.primitives.distance import AXES, HIGH, LOW, ORIGIN
 from geon_lab.primitives.fitting import Fit, bounding_box, is_plausible, spill_of
-from geon_lab.primitives.surface import Surface, spread
+from geon_lab.primitives.pixel_sets import spread
+from geon_lab.primitives.surface import Surface
 
 FLAT_SIDES = {
     "box": list(product((LOW, HIGH), range(3))),
@@ -38,6 +39,14 @@ def measure(surface: Surface, fit: Fit, pixels: np.ndarray) -> np.ndarray:
             )
     on_it = points[np.abs(distance.distances(fit.faces, points)) < max(tolerance, fit.inside)]
     model = distance.closed(faces, on_it, 4 * tolerance, np.inf)
+    if len(on_it) > 100:
+        # A few stray pixels must not set the size: see where the crowd of them thins out.
+        along = np.sort((on_it - faces[ORIGIN]) @ faces[AXES].T, axis=0)
+        few = len(along) // 60
+        for side, ordered, tighter in (LOW, along, np.maximum), (HIGH, along[::-1], np.minimum):
+            end = ordered[few] + 0.5 * (ordered[few] - ordered[4 * few])
+            is_free = np.isinf(faces[side]) & np.isfinite(model[side])
+            model[side, is_free] = tighter(model[side], end)[is_free]
     return model if is_plausible(model) else fit.model
 
 
@@ -118,7 +127,7 @@ def _is_hidden(
     """Say whether a solid could be longer without showing, or running into another."""
     if not is_plausible(longer):
         return False
-    if spill_of(surface, fit.sample, longer) > spill_of(surface, fit.sample, model) + 0.005:
+    if spill_of(surface, fit.sample, longer) > spill_of(surface, fit.sample, model) + 0.02:
         return False
     inner = distance.shrunk(longer, 0.01)
     return all(other is model or distance.gap_between(inner, other) > 0 for other in others)

@@ -7,7 +7,8 @@ import numpy as np
 from geon_lab.geometry.solids import SHAPES
 from geon_lab.primitives.distance import HIGH, LOW, first_hit, local, nearest_face
 from geon_lab.primitives.fitting import Fit
-from geon_lab.primitives.surface import Surface, kernel
+from geon_lab.primitives.kernels import kernel
+from geon_lab.primitives.surface import Surface
 
 REACH = 5  # pixels that a surface may run on past the region that it was fitted to
 
@@ -67,7 +68,7 @@ def _claim(
     gaps: np.ndarray,
 ) -> None:
     """Flood out from a core over the pixels that are nearer to its solid than to anything else."""
-    height, width = depth.shape
+    width = depth.shape[1]
     seen, queue, end = np.zeros(depth.shape, np.bool_), np.empty(depth.size, np.intp), len(core)
     for i, pixel in enumerate(core):
         queue[i] = pixel

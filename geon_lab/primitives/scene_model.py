@@ -62,7 +62,8 @@ class SceneModel:
         columns += ["edge_1", "edge_2", "edge_3", "relations"]
         rows = []
         for part in self.parts:
-            row = _fields(part) | {"pixels": np.count_nonzero(self.part_map == part.id)}
+            row = _fields(part)
+            row["pixels"] = np.count_nonzero(self.part_map == part.id)
             row.update(zip("xyz", row.get("center", ()), strict=False))
             edges = sorted(row.get("size", ()), reverse=True)
             row.update({f"edge_{k}": edge for k, edge in enumerate(edges, start=1)})

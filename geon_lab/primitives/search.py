@@ -41,7 +41,7 @@ class Search:
                 continue
             votes = self.vote(sample.pixels)
             if (flat := background_plane(self.surface, sample, votes)) is None:
-                self.fits += self._split(sample, best_fit(self.surface, sample, votes), depth=2)
+                self.fits += self._split(sample, best_fit(self.surface, sample, votes), depth=3)
             elif len(sample.pixels) > 200 and _share(lies_on(flat, sample)) > 0.15:
                 self.planes.append(flat)
                 # What stands out from the plane may be an object that a faint crease let in.

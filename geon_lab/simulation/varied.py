@@ -59,7 +59,8 @@ def varied_scene(
     # No real sensor reports a flat floor as flat: bend the whole image a little.
     rows, columns = scene.image.shape
     waves = _log_uniform(3, 25, rng)
-    down, across = (np.sin(np.linspace(*rng.uniform(0, waves, 2), n)) for n in (rows, columns))
+    ends = zip(rng.uniform(0, waves, (2, 2)), (rows, columns), strict=True)
+    down, across = (np.sin(np.linspace(start, stop, n)) for (start, stop), n in ends)
     bend = 1 + _log_uniform(0.003, 0.1, rng) / waves * np.outer(down, across)[..., None]
     return replace(scene, image=RangeImage(scene.image.points * bend.astype(np.float32)))
 
@@ -71,7 +72,7 @@ def random_sensor(rng: np.random.Generator) -> Sensor:
     camera = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
     if rng.random() < 0.55:
         noise = rng.uniform(0, 0.006) if rng.random() < 0.9 else rng.uniform(0.006, 0.015)
-        return SR4000Model(noise, rng.random() < 0.8, 14, rng.choice([5.0, 10.0]), camera)
+        return SR4000Model(noise, rng.random() < 0.8, 14, float(rng.choice([5.0, 10.0])), camera)
     return StereoModel(
         noise=_log_uniform(0.0005, 0.004, rng),
         step=_log_uniform(0.0005, 0.004, rng),

@@ -1,0 +1,163 @@
+"""The shipped recogniser, on scenes whose answer is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+import geon_lab as gl
+from geon_lab.experiments import scene_sets
+from geon_lab.experiments.scene_scores import fit_errors, score_scene, summarize
+from geon_lab.primitives.recognizer import SHIPPED
+from geon_lab.simulation.noise import REALSENSE, SR4000Model, StereoModel
+from geon_lab.simulation.scenes import simulate, wall
+from geon_lab.simulation.tabletop import moved, viewpoint
+from geon_lab.simulation.varied import random_misfit
+
+UP = np.array([0, 0, 1.0])
+
+
+def box(x, y, z, *size):
+    return gl.Box(np.array([x, y, z + size[2] / 2]), np.array(size))
+
+
+def can(x, y, z, radius, height):
+    return gl.Cylinder(np.array([x, y, z + height / 2]), radius, height, UP)
+
+
+def view(solids, sensor=None, distance=0.85, roll=0, table=True, yaw=20):
+    rotation, shift = viewpoint(solids, distance, 35, roll)
+    rotation = rotation @ Rotation.from_euler("z", yaw, degrees=True).as_matrix()
+    backdrop = [moved(box(0, 0, -0.04, 4, 4, 0.04), rotation, shift)] if table else []
+    return simulate([moved(s, rotation, shift) for s in solids], backdrop, sensor, rng=0)
+
+
+def found_whole(truth):
+    """Find the parts, and require one for each solid and no more."""
+    scene = gl.find_primitives(truth.image)
+    objects, _ = score_scene(scene, *scene_sets.labelled(truth)[1:4], least_pixels=1)
+    assert [row["whole"] for row in objects] == [True] * len(truth.solids)
+    assert len(scene.parts) == len(truth.solids)
+    return scene
+
+
+def scores(scenes):
+    return summarize([score_scene(gl.find_primitives(image), *truth) for image, *truth in scenes])
+
+
+@pytest.mark.parametrize("roll", [0, 90, 200])
+def test_a_cone_on_a_cylinder_of_its_own_radius_is_described_at_any_roll(roll):
+    cone = gl.Cone(np.array([0, 0, 0.18]), 0.05, 0.12, UP)
+    scene = found_whole(view([can(0, 0, 0, 0.05, 0.12), cone], roll=roll))
+    assert scene.describe() == ["a cone on top of a cylinder"]
+
+
+@pytest.mark.parametrize(
+    ("solids", "description"),
+    [
+        (
+            [can(-0.05, 0, 0, 0.05, 0.15), can(0.05, 0, 0, 0.05, 0.15)],
+            ["a cylinder beside a cylinder"],
+        ),
+        (
+            [box(-0.05, 0, 0, 0.1, 0.1, 0.15), box(0.05, 0.02, 0, 0.1, 0.1, 0.15)],
+            ["a box beside a box"],
+        ),
+        (
+            [box(0, 0, 0, 0.2, 0.18, 0.08), box(0, 0, 0.08, 0.1, 0.1, 0.1)],
+            ["a box on top of a box"],
+        ),
+        ([can(-0.08, 0, 0, 0.05, 0.15), can(0.08, 0, 0, 0.05, 0.15)], ["a cylinder"] * 2),
+    ],
+)
+def test_objects_of_one_shape_are_separate_and_related_only_if_they_touch(solids, description):
+    assert found_whole(view(solids)).describe() == description
+
+
+def test_the_two_ends_of_something_half_hidden_are_one_part_of_full_length():
+    roll = gl.Cylinder(np.array([0, 0.1, 0.04]), 0.04, 0.35, np.array([1.0, 0, 0]))
+    scene = found_whole(view([roll, box(0, 0, 0, 0.08, 0.06, 0.2)]))
+    assert scene.to_frame()["height"].max() == pytest.approx(0.35, abs=0.02)
+
+
+def test_a_can_whose_foot_is_hidden_is_completed_down_to_the_table():
+    scene = found_whole(view([can(0, 0.09, 0, 0.04, 0.22), box(0, 0, 0, 0.24, 0.06, 0.13)], yaw=0))
+    assert scene.to_frame()["height"].max() == pytest.approx(0.22, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("solid", "distance", "sensor", "table"),
+    [
+        (box(0, 0, 0, 0.6, 0.45, 0.4), 1.9, SR4000Model(), True),
+        (box(0, 0, 0, 0.3, 0.2, 0.1), 0.9, StereoModel(), False),
+        (gl.Sphere(np.array([0, 0, 0.02]), 0.02), 0.45, REALSENSE, True),
+    ],
+)
+def test_sizes_from_4_to_60_cm_on_each_kind_of_sensor(solid, distance, sensor, table):
+    truth = view([solid], sensor, distance, table=table)
+    errors = fit_errors(found_whole(truth).parts[0].solid, truth.solids[0])
+    assert max(errors.values()) < 8 * distance
+
+
+def test_tables_and_walls_are_not_parts():
+    for truth in view([]), view([], StereoModel(), 0.4), simulate([], [wall(0.3)], rng=0):
+        scene = gl.find_primitives(truth.image)
+        assert not scene.parts
+        assert not scene.part_map.any()
+
+
+def test_what_no_primitive_fits_is_seldom_a_confident_part():
+    rng, sure = np.random.default_rng(0), 0
+    for _ in range(20):
+        lump = moved(random_misfit(0.16, rng), Rotation.random(rng=rng).as_matrix(), 0.8 * UP)
+        scene = gl.find_primitives(simulate([lump], [wall(1.2)], rng=rng).image)
+        sure += any(part.confidence > 0.8 for part in scene.parts)
+    assert sure <= 2
+
+
+def test_simulated_tabletops_are_found_and_measured():
+    result = scores(scene_sets.simulated_scenes("tabletop", 60, seed=1))
+    assert min(result["named"], result["whole"], result["precision"]) >= 96
+    assert result["tight"] >= 92
+    assert result["radius_mm"] < 1.5
+    assert result["axis_degrees"] < 1
+
+
+def test_real_kinect_scenes(real_data):
+    real_data("range/osd")
+    result = scores(map(scene_sets.osd_scene, scene_sets.osd_names("learn")[::2]))
+    assert min(result[name] for name in ("named", "whole", "tight", "precision")) >= 95
+
+
+def test_real_balls_are_spheres(real_data):
+    real_data("range/edinburgh")
+    assert scores(scene_sets.edinburgh_scenes())["named"] >= 90
+
+
+def test_real_sr4000_cartons_are_boxes_and_the_floor_is_nothing(real_data):
+    scene = gl.find_primitives(gl.read_range_image(real_data("range/sr4000/d1_0280.dat")))
+    shapes = {part.id: part.shape for part in scene.parts}
+    front, top, side, far, floor = scene.part_map[[120, 92, 115, 40, 110], [28, 38, 53, 60, 120]]
+    assert front == top == side != far
+    assert (shapes[front], shapes[far], floor) == ("box", "box", 0)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.sampled_from([0, 1e-3, 1]))
+def test_any_image_gives_a_consistent_model(height, width, missing, noise):
+    rng = np.random.default_rng(height * width)
+    depth = 1 + noise * rng.random((height, width)) - 0.1 * (np.arange(width) % 20 > 8)
+    depth[rng.random(depth.shape) < missing**3] = np.nan
+    scene = gl.find_primitives(gl.RangeImage.from_depth(depth, gl.Camera(200, 200, 10, 10)))
+    assert scene.part_map.shape == depth.shape
+    assert set(np.unique(scene.part_map)) - {0} == {part.id for part in scene.parts}
+    assert not scene.part_map[np.isnan(depth)].any()
+
+
+def test_a_bare_array_is_refused_with_advice():
+    with pytest.raises(ValueError, match="from_depth"):
+        gl.find_primitives(np.ones((20, 20)))
+
+
+def test_the_shipped_file_is_small():
+    assert SHIPPED.stat().st_size < 5e6

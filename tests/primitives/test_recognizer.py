@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+
+import geon_lab as gl
+from geon_lab.primitives.context_patches import ContextPatches
+from geon_lab.primitives.patch_network import PatchNetwork
+from geon_lab.simulation.other_shapes import Torus
+from geon_lab.simulation.scenes import simulate, suspended_scene, wall
+
+
+def ring(seed, axis=None):
+    axis = Rotation.random(rng=seed).apply([0, 0, 1]) if axis is None else axis
+    return simulate([Torus(np.array([0, 0, 0.8]), 0.09, 0.05, axis)], [wall(1.1)], rng=seed)
+
+
+@pytest.fixture(scope="module")
+def examples():
+    scenes = [ring(i) for i in range(15)] + [suspended_scene("sphere", i) for i in range(15)]
+    return [s.image for s in scenes], [s.part_map for s in scenes], [s.shapes for s in scenes]
+
+
+@pytest.fixture(scope="module")
+def taught(examples):
+    return gl.PrimitiveRecognizer().set_params(classifier__least_steps=600).fit(*examples)
+
+
+def test_a_new_shape_gets_a_mask_and_an_oriented_box(taught):
+    truth = ring(99, axis=np.array([0, 0.6, 0.8]))
+    scene = taught.find(truth.image)
+    (part,) = scene.parts
+    assert part.shape == "torus"
+    assert np.sum(scene.part_map != truth.part_map) < 0.15 * truth.part_map.sum()
+    assert sorted(part.solid.size)[1:] == pytest.approx([0.18, 0.18], abs=0.025)
+    assert abs(part.solid.rotation[:, part.solid.size.argmin()] @ [0, 0.6, 0.8]) > 0.95
+
+
+def test_a_saved_recognizer_gives_the_same_answers(taught, tmp_path):
+    taught.save(tmp_path / "taught.npz")
+    image = ring(50).image
+    again = gl.PrimitiveRecognizer.load(tmp_path / "taught.npz")
+    assert again.find(image).to_json() == taught.find(image).to_json()
+
+
+def test_a_file_of_format_1_still_opens():
+    old = gl.PrimitiveRecognizer.load(Path(__file__).parent / "golden/recognizer_format_1.npz")
+    assert old.find(suspended_scene("sphere", 77).image).describe() == ["a sphere"]
+
+
+def test_any_transformer_and_classifier_can_be_stages(examples):
+    stages = {"features": PCA(20, random_state=0), "classifier": LogisticRegression(max_iter=500)}
+    recognizer = clone(gl.PrimitiveRecognizer(**stages)).fit(*examples)
+    assert recognizer.classifier_.n_features_in_ == 20
+    assert recognizer.find(suspended_scene("sphere", 77).image).describe() == ["a sphere"]
+
+
+def test_bad_training_data_is_named(examples):
+    images, part_maps, shapes = (items[:2] for items in examples)
+    fit = gl.PrimitiveRecognizer().fit
+    with pytest.raises(ValueError, match=r"shapes\[1\]"):
+        fit(images, part_maps, [shapes[0], {}])
+    with pytest.raises(ValueError, match="image 0 has shape"):
+        fit(images, [part_map[1:] for part_map in part_maps], shapes)
+    with pytest.raises(ValueError, match="two shapes"):
+        fit(images, [0 * part_map for part_map in part_maps], shapes)
+    with pytest.raises(ValueError, match="one part map"):
+        fit(images, part_maps[:1], shapes)
+    with pytest.raises(NotFittedError):
+        gl.PrimitiveRecognizer().find(images[0])
+
+
+def test_a_patch_is_the_same_when_the_camera_rolls():
+    image = suspended_scene("cone", 3).image
+    x, y, z = np.moveaxis(np.rot90(image.points, 2), -1, 0)
+    centers = np.array([[70, 90], [60, 80], [20, 30]])
+    upright = ContextPatches().extract(image, centers)
+    rolled = ContextPatches().extract(gl.RangeImage(np.dstack([-x, -y, z])), (143, 175) - centers)
+    assert np.median(np.abs(upright - rolled)) < 1e-4 < upright.std()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_network_learns_what_no_line_separates(classes):
+    x = np.random.default_rng(0).uniform(-1, 1, (900, 2))
+    y = np.digitize(np.hypot(*x.T), [0.8, 0.5][: classes - 1])
+    network = PatchNetwork(hidden=(32, 32), rounds=4).fit(x[:600], y[:600])
+    assert network.score(x[600:], y[600:]) > 0.9
+    assert network.predict_proba(x).sum(axis=1) == pytest.approx(1)
