@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,18 @@ from geon_lab.experiments.patch_trials import (
 )
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
+from geon_lab.primitives.smoothing import KernelSmoother
+
+BOOSTS = (1.0, 1.8, 2.8)
+SMOOTHERS = (KernelSmoother(0.15, 7), KernelSmoother(0.35, 7), KernelSmoother(0.2, 2))
+N_VALIDATION_SCENES = 45
 
 
 class Study:
     """Variations on one recogniser, all trained and tested on the same images of each seed.
+
+    A boost and a smoother that suit one row would handicap another, so each row takes the pair
+    that does best on validation scenes with its first seed, unless its changes name them.
 
     Attributes
     ----------
@@ -40,6 +49,8 @@ class Study:
         self.baseline, self.seeds = baseline, list(seeds)
         self.training = [data.training(seed) for seed in self.seeds]
         self.test = [data.test(seed) for seed in self.seeds]
+        n_validation = min(data.n_test_scenes, N_VALIDATION_SCENES)
+        self._validation = replace(data, n_test_scenes=n_validation).validation(self.seeds[0])
         self.fitted: dict[str, list[PrimitiveRecognizer]] = {}
         self.results: dict[str, pd.DataFrame] = {}
 
@@ -48,6 +59,9 @@ class Study:
         recognizer = clone(self.baseline).set_params(**changes)
         runs = tqdm(list(zip(self.training, self.seeds, strict=True)), name, leave=False)
         self.fitted[name] = [fit_with_seed(recognizer, images, seed) for images, seed in runs]
+        if not {"classifier", "smoother"} & changes.keys():
+            boosts = [changes["classifier__boost"]] if "classifier__boost" in changes else BOOSTS
+            self._tune(self.fitted[name], boosts)
         self.results[name] = self.measure(name, self.test)
 
     def add_smoother(self, name: str, row: str, smoother: Any) -> None:
@@ -68,6 +82,31 @@ class Study:
         """Mean ± standard deviation over seeds, in percent, of the named rows or of all."""
         rows = {name: 100 * self.results[name] for name in names or self.results}
         return pd.DataFrame({name: row.apply(mean_and_spread) for name, row in rows.items()}).T
+
+    def choices(self) -> pd.DataFrame:
+        """Each row's boost, and its smoother's τ and σ."""
+        chosen = {
+            name: [
+                getattr(first.classifier_, "boost", None),
+                first.smoother.tau,
+                first.smoother.sigma,
+            ]
+            for name, (first, *_) in self.fitted.items()
+        }
+        return pd.DataFrame(chosen, index=["boost", "τ", "σ"]).T
+
+    def _tune(self, fitted: list[PrimitiveRecognizer], boosts: Iterable[float | None]) -> None:
+        candidates = []
+        for boost in boosts:
+            fitted[0].classifier_.set_params(boost=boost)
+            raw = [score_image(fitted[0], example) for example in self._validation]
+            for smoother in SMOOTHERS:
+                matrix = confusion_matrix([image.smoothed(smoother) for image in raw])
+                candidates.append((accuracies(matrix)["accuracy"], boost, smoother))
+        _, boost, smoother = max(candidates, key=lambda candidate: candidate[0])
+        for recognizer in fitted:
+            recognizer.set_params(classifier__boost=boost, smoother=clone(smoother))
+            recognizer.classifier_.set_params(boost=boost)
 
 
 def mean_and_spread(values: pd.Series, decimals: int = 1) -> str:

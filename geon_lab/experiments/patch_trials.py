@@ -72,16 +72,14 @@ def run_trial(data: PatchData, recognizer: PrimitiveRecognizer, seed: int) -> Tr
     # Captures can change on disk, so their contents join the cache's key.
     contents = (data.training(seed), data.test(seed)) if data.captures else None
     stages = recognizer.patches, recognizer.features, recognizer.classifier
-    trial = _cached_trial(data, contents, PrimitiveRecognizer(*stages), seed)
+    trial = _cached_trial(data, contents, stages, seed)
     trial.recognizer.set_params(smoother=recognizer.smoother, grouping=recognizer.grouping)
     return trial
 
 
 @cached
-def _cached_trial(
-    data: PatchData, contents: object, unfitted: PrimitiveRecognizer, seed: int
-) -> Trial:
-    fitted = fit_with_seed(unfitted, data.training(seed), seed)
+def _cached_trial(data: PatchData, contents: object, stages: tuple, seed: int) -> Trial:
+    fitted = fit_with_seed(PrimitiveRecognizer(*stages), data.training(seed), seed)
     return Trial(fitted, [score_image(fitted, example) for example in data.test(seed)])
 
 

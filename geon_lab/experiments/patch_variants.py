@@ -69,7 +69,9 @@ class RelativePatches(ScaledPatches):
 
         views = [compressed(np.sort(patches) if self.turned else patches)]
         if not self.context:
-            return views[0]
+            # Relief alone cannot tell the wall from a flat face, so say how far back it lies.
+            level = super().extract(image, centers).min(axis=1, keepdims=True)
+            return np.hstack([*views, level])
 
         # Positions are complex, row + column × i, so that a product turns and scales a grid.
         steps = np.arange(self.patch_size) - (self.patch_size - 1) / 2

@@ -150,3 +150,11 @@ def test_the_shape_smoother_outvotes_a_shape_but_keeps_the_outline():
     assert np.array_equal(
         ShapeSmoother(0.01, 2).smooth(centers, np.eye(3)[noisy]).argmax(axis=1), labels
     )
+
+
+def test_a_row_is_tuned_except_in_what_it_names(small):
+    study = Study(small.set_params(classifier__boost=1e6), DATA, [0])
+    study.add("tuned")
+    study.add("pinned", classifier__boost=1e6)
+    assert study.choices()["boost"]["tuned"] < 3 < study.choices()["boost"]["pinned"]
+    assert study.results["tuned"]["smoothed"][0] > study.results["pinned"]["smoothed"][0]
