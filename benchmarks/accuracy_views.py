@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 
 import joblib
+import numpy as np
 import pandas as pd
 import platformdirs
 
@@ -32,8 +33,14 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
     both = frame_objects(photographs.images, uncut=True)
     frames, uncut = both.reshape(len(both), 2, -1).swapaxes(0, 1)
     histograms = HistogramFeatures().transform(frames)
-    joined = PretrainedFeatures().join(dinov2(uncut.reshape(-1, FRAME, FRAME, 3)), histograms)
-    tokens, _ = dinov2(photographs.images)
+    tokens, _ = ours = dinov2(photographs.images)
+    # COIL is cropped already, so an uncut frame is usually the photograph itself.
+    squares = uncut.reshape(-1, FRAME, FRAME, 3)
+    if not all(
+        (a == np.atleast_3d(b)).all() for a, b in zip(squares, photographs.images, strict=True)
+    ):
+        ours = dinov2(squares)
+    joined = PretrainedFeatures().join(ours, histograms)
     eigenspace = turntable.eigenspace_features(frames)
 
     recognizers = {

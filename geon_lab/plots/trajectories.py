@@ -39,7 +39,10 @@ def plot_posterior(ax: Axes, belief: Belief, classes: np.ndarray, most: int = 3)
     legend = ax.legend(lines, names, title=title, loc="upper center", handlelength=1.2)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    ax.set(ylabel="probability per degree", ylim=(0, ax.get_ylim()[1] * (1 + 0.3 * (len(lines) + bool(title)))))
+    ax.set(
+        ylabel="probability per degree",
+        ylim=(0, ax.get_ylim()[1] * (1 + 0.3 * (len(lines) + bool(title)))),
+    )
     return angle_axis(ax)
 
 

@@ -28,7 +28,7 @@ def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarr
 def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
     """Return the object on black, centred and scaled until it fills the width or the height.
 
-    With ``uncut``, return two frames: that one, and the same square with its background.
+    With ``uncut``, return two frames: that one, and a wider square with its background.
     """
     pixels = _rgb(image)
     if (shrink := max(pixels.shape) // WORKING_SIZE) > 1:
@@ -45,11 +45,12 @@ def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
     frame[top : top + height, left : left + width] = scaled
     if not uncut:
         return frame
-    side = max(cut.size)
+    # The square has a margin, and stays inside the photograph as far as it can.
+    side = max(*cut.size, min(round(1.5 * max(cut.size)), *mask.shape))
     for axis, span in enumerate((rows, columns)):
-        pixels = pixels.take(
-            (span[0] + span[-1] + 1 - side) // 2 + np.arange(side), axis, mode="clip"
-        )
+        spare = mask.shape[axis] - side
+        first = np.clip((span[0] + span[-1] + 1 - side) // 2, min(0, spare), max(0, spare))
+        pixels = pixels.take(first + np.arange(side), axis, mode="clip")
     return np.array([frame, Image.fromarray(pixels).resize((FRAME, FRAME))])
 
 

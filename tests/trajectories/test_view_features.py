@@ -15,11 +15,12 @@ def test_the_object_fills_the_frame_wherever_it_was():
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (0, 127, 32, 95)
 
 
-def test_the_uncut_frame_is_the_same_square_with_its_background(toy):
-    cut, uncut = frame_object(np.pad(toy("can", 0, 240), [(50, 0), (0, 9), (0, 0)], "edge"), True)
-    inside = cut.any(axis=2)
-    assert np.median(uncut[~inside]) == 240
-    assert np.median(np.abs(cut[inside] / 1 - uncut[inside])) <= 1
+def test_the_uncut_frame_keeps_the_background_and_a_tight_photograph(toy):
+    tight = toy("can", 0, 240, size=128)
+    assert np.array_equal(frame_object(tight, uncut=True)[1], tight)
+    _, uncut = frame_object(np.pad(tight, [(300, 60), (60, 90), (0, 0)], "edge"), uncut=True)
+    rows = np.flatnonzero((uncut < 200).any(axis=(1, 2)))
+    assert uncut[0, 0, 0] == 240 and (rows[0], rows[-1]) == pytest.approx((21, 106), abs=1)
 
 
 def test_background_and_encoding_do_not_matter(toy):
