@@ -1,0 +1,85 @@
+"""Score find_primitives beside CGAL, and write the tables that notebook 11 and the docs quote.
+
+Rows for a data set that is not on this machine are kept as they were.
+"""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from cgal_peer import detect
+
+from geon_lab import find_primitives
+from geon_lab.experiments import scene_sets
+from geon_lab.experiments.scene_scores import score_scene, summarize
+from geon_lab.experiments.tables import read_table, table_path
+
+# Scenes of each kind, and how many of them (the first) CGAL is given too: it is slow.
+COUNTS = {
+    "tabletop": (500, 150),
+    "suspended": (1000, 200),
+    "varied": (500, 0),
+    "misfits": (500, 0),
+    "kinect": (60, 0),
+    "realsense": (40, 0),
+}
+
+
+def score(scenes: Iterable[scene_sets.Labelled], shared: int) -> dict[str, list]:
+    scores = {"geon_lab": [], "CGAL": []}
+    for i, (image, *truth) in enumerate(scenes):
+        scores["geon_lab"].append(score_scene(find_primitives(image), *truth))
+        if i < shared:
+            scores["CGAL"].append(score_scene(detect(image, truth[0])[0], *truth))
+    return scores
+
+
+def calibration(scores: list) -> pd.DataFrame:
+    parts = pd.DataFrame([row for _, rows in scores for row in rows])
+    bands = pd.cut(parts["confidence"], [0, 0.5, 0.8, 0.95, 0.99, 1]).rename("band")
+    columns = {"parts": ("right", "size"), "confidence": ("confidence", "mean")}
+    return parts.groupby(bands, observed=True).agg(**columns, right=("right", "mean")).reset_index()
+
+
+def write(name: str, table: pd.DataFrame) -> None:
+    if table_path(name).exists():
+        earlier = read_table(name)
+        table = pd.concat([table, earlier[~earlier["set"].isin(table["set"])]])
+    table.to_csv(table_path(name), index=False, float_format="%.4g")
+    print(table.to_string(index=False, float_format="{:.2f}".format, na_rep=""), end="\n\n")
+
+
+def main() -> None:
+    results = {
+        name: score(scene_sets.simulated_scenes(name, count), shared)
+        for name, (count, shared) in COUNTS.items()
+    }
+    try:
+        for split in ("learn", "test"):
+            names = scene_sets.osd_names(split)
+            results[f"osd {split}"] = score(map(scene_sets.osd_scene, names), len(names))
+        learn, test = results["osd learn"], results["osd test"]
+        results["osd"] = {method: learn[method] + test[method] for method in learn}
+    except FileNotFoundError:
+        print("OSD is not here; `geon-lab download osd` fetches it.")
+    try:
+        results["edinburgh"] = score(scene_sets.edinburgh_scenes(), 8)
+    except FileNotFoundError:
+        print("The Edinburgh views are not here; docs/object-models.md gives their source.")
+
+    rows = [
+        {"set": name, "method": method, "scenes": len(scores), **summarize(scores)}
+        for name, methods in results.items()
+        for method, scores in methods.items()
+        if scores
+    ]
+    write("scene_accuracy", pd.DataFrame(rows))
+    tables = [
+        calibration(results[name]["geon_lab"]).assign(set=name)
+        for name in ("tabletop", "misfits", "osd")
+        if name in results
+    ]
+    write("scene_calibration", pd.concat(tables))
+
+
+if __name__ == "__main__":
+    main()
