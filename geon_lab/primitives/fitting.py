@@ -34,9 +34,10 @@ class Sample:
     tolerance: float  # metres from a surface within which a point is on it
 
     @classmethod
-    def of(cls, surface: Surface, pixels: np.ndarray, count: int = 160) -> Self:
-        inner = surface.clear_of(pixels, 1.0)  # an outline's pixels are mixed with what is behind
-        few = spread(inner if len(inner) > max(0.4 * len(pixels), 20) else pixels, count)
+    def of(cls, surface: Surface, pixels: np.ndarray, crease: float = 1.0) -> Self:
+        """Take points that are clear of any ``crease`` this strong, if there are enough."""
+        inner = surface.clear_of(pixels, crease)  # an outline is mixed with what is behind it
+        few = spread(inner if len(inner) > max(0.4 * len(pixels), 20) else pixels, 160)
         points = surface.points(few)
         pitch = float(points[:, 2].sum()) / len(few) / surface.focal
         noise = float(surface.noise.ravel()[few].sum()) / len(few)

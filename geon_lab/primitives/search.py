@@ -15,6 +15,7 @@ from geon_lab.primitives.background import background_plane, lies_on, standing_o
 from geon_lab.primitives.distance import HIGH, LOW
 from geon_lab.primitives.fitting import GOOD, Fit, Sample, best_fit, bounding_box
 from geon_lab.primitives.guesses import principal_axes
+from geon_lab.primitives.outlines import label_pixels
 from geon_lab.primitives.surface import Surface
 
 SMALLEST = 16  # pixels in a region worth a look
@@ -51,6 +52,7 @@ class Search:
                 waiting.sort(key=len, reverse=True)
         self._merge()
         self._dissolve()
+        self._reconsider()
 
     def _fit(self, pixels: np.ndarray, *starts: Fit) -> Fit | None:
         return best_fit(self.surface, Sample.of(self.surface, pixels), self.vote(pixels), starts)
@@ -61,6 +63,8 @@ class Search:
         seam, groove = self.surface.contact(small.sample.pixels, large.sample.pixels)
         touching = seam + groove >= 6
         price = 20 + min((0.04 if touching else 0.07) * both, 0.5 * len(small.sample.pixels))
+        if seam > groove and large.shape != small.shape and min(large.vote, small.vote) > 0.7:
+            return 20  # the classifier sees two things
         heights = small.sample.heights(large.faces), large.sample.heights(small.faces)
         convex = all(_share(h < 2.5) > 0.9 for h in heights)
         ridge = touching and max(h.mean() for h in heights) < -1
@@ -85,8 +89,12 @@ class Search:
                 best, most = fits, worth
                 if min(fit.fidelity for fit in fits) > GOOD:
                     break
-        if best == [whole]:
+        if not best or best == [whole]:
             return best
+        left = np.setdiff1d(
+            sample.pixels, np.concatenate([fit.sample.pixels for fit in best]), True
+        )
+        best += [fit for pixels in self.surface.pieces(left, 80) if (fit := self._fit(pixels))]
         return [piece for fit in best for piece in self._split(fit.sample, fit, depth - 1)]
 
     def _seeds(self, sample: Sample, whole: Fit | None) -> Iterator[list[np.ndarray]]:
@@ -153,7 +161,8 @@ class Search:
             together = bounding_box(np.vstack([large.sample.points, small.sample.points]))
             alone, both = (np.max(box[HIGH] - box[LOW]) for box in (large.model, together))
             return self._fit(pixels) if small.shape == large.shape and both < 1.3 * alone else None
-        if large.shape == "cylinder" and small.shape != "sphere" and _share(outside < 1.5) > 0.8:
+        is_other = small.shape == "sphere" or (small.shape != "cylinder" and small.vote > 0.85)
+        if large.shape == "cylinder" and not is_other and _share(outside < 1.5) > 0.8:
             return replace(large, sample=replace(large.sample, pixels=pixels))  # a cup's inside
         if _share(small.sample.heights(large.faces) < 2 + 0.15 * np.maximum(outside, 0)) < 0.7:
             return None
@@ -182,6 +191,24 @@ class Search:
             ]
             if _worth(grown) > _worth([fit, *heirs]) - self._price(heirs[0], fit):
                 self.fits = [other for other in others if other not in heirs] + grown
+
+    def _reconsider(self) -> None:
+        """Name doubtful slivers again, now with the pixels that the creases took from them."""
+        if not (doubtful := [k for k, fit in enumerate(self.fits) if fit.vote < 0.8]):
+            return
+        labels = label_pixels(self.surface, self.fits, self.planes)
+        for k in doubtful:
+            fit, pixels = self.fits[k], np.flatnonzero(np.pad(labels[1:-1, 1:-1] == k + 1, 1))
+            if len(fit.sample.pixels) < 0.8 * len(pixels):
+                votes = self.vote(pixels)
+                rivals = {
+                    shape: rival
+                    for shape, vote in votes.items()
+                    if (rival := best_fit(self.surface, fit.sample, {shape: vote}, [fit]))
+                }
+                grown = Sample.of(self.surface, pixels, crease=2.0)
+                if best := best_fit(self.surface, grown, votes, list(rivals.values())):
+                    self.fits[k] = rivals.get(best.shape, fit)
 
 
 def _worth(fits: Sequence[Fit]) -> float:
