@@ -18,6 +18,7 @@ from geon_lab.primitives.kernels import kernel, solve
 AXES, ORIGIN, LOW, HIGH, ROUND = slice(0, 3), 3, 4, 5, 6  # rows
 RADIUS, TAPER, KIND = 0, 1, 2  # columns of the row ROUND
 BOX, CONE, CYLINDER, SPHERE = range(4)  # kinds, in the order of SHAPES
+DAMPING = (0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4)  # of the unknowns of `refine`
 
 
 @kernel
@@ -152,27 +153,25 @@ def refine(model: np.ndarray, points: np.ndarray, tolerance: float, steps: int) 
     that a shape does not depend on.
     """
     model = model.copy()
-    slope, normal, right = np.zeros(8), np.empty((8, 8)), np.empty((8, 1))
+    rows = np.empty((len(points), 9))
     for step in range(steps):
         scale = tolerance * (0.5 + 2.0 * 0.5**step)  # forgiving at first, then strict
-        normal.fill(0)
-        right.fill(0)
+        cosine = 1 / np.sqrt(1 + model[ROUND, TAPER] ** 2)
+        tapers = 1.0 if model[ROUND, KIND] == CONE else 0.0
         for i in range(len(points)):
             x, y, z = local(model, points[i, 0], points[i, 1], points[i, 2])
             d, nx, ny, nz, is_round = nearest_face(model, x, y, z)
-            weight = 1 / (1 + (d / scale) ** 2) ** 2  # Geman and McClure's
             # How fast the surface gains on the point: n for a shift, p × n for a turn.
-            slope[0], slope[1], slope[2] = nx, ny, nz
-            slope[3], slope[4], slope[5] = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
-            cosine = 1 / np.sqrt(1 + model[ROUND, TAPER] ** 2)
-            slope[6] = is_round * cosine
-            slope[7] = is_round * cosine * (d * nz - z) if model[ROUND, KIND] == CONE else 0.0
-            for j in range(8):
-                right[j, 0] += weight * slope[j] * d
-                for k in range(8):
-                    normal[j, k] += weight * slope[j] * slope[k]
+            widen = is_round * cosine
+            turn = (y * nz - z * ny, z * nx - x * nz, x * ny - y * nx)
+            row = (nx, ny, nz, turn[0], turn[1], turn[2], widen, tapers * widen * (d * nz - z), d)
+            root_weight = 1 / (1 + (d / scale) ** 2)  # Geman and McClure's
+            for j in range(9):
+                rows[i, j] = root_weight * row[j]
+        products = rows.T @ rows  # JᵀWJ, and JᵀWd in the last column
+        normal, right = products[:8, :8], products[:8, 8:]
         for j in range(8):
-            normal[j, j] += 0.02 if j < 3 or j == 6 else 5e-5 if j < 6 else 2e-4
+            normal[j, j] += DAMPING[j]
         change = solve(normal, right)
         for j in range(3):
             for k in range(3):

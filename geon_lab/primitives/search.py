@@ -19,7 +19,9 @@ from geon_lab.primitives.outlines import label_pixels
 from geon_lab.primitives.surface import Surface
 
 SMALLEST = 16  # pixels in a region worth a look
-MOST_REGIONS = 200  # only the largest are looked at, which bounds the time that a frame takes
+# These bound the time that a frame takes. Regions are taken largest first.
+MOST_REGIONS = 200
+MOST_TRIALS = 400  # fits of pieces, after which nothing more is split
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Search:
     vote: Callable[[np.ndarray], dict[str, float]]
     fits: list[Fit] = field(default_factory=list)
     planes: list[np.ndarray] = field(default_factory=list)  # tables, floors and walls
+    trials: int = 0
 
     def run(self) -> None:
         """Fill ``fits`` and ``planes``."""
@@ -55,6 +58,7 @@ class Search:
         self._reconsider()
 
     def _fit(self, pixels: np.ndarray, *starts: Fit) -> Fit | None:
+        self.trials += 1
         return best_fit(self.surface, Sample.of(self.surface, pixels), self.vote(pixels), starts)
 
     def _price(self, large: Fit, small: Fit, one: Fit | None = None) -> float:
@@ -80,7 +84,7 @@ class Search:
     def _split(self, sample: Sample, whole: Fit | None, depth: int) -> list[Fit]:
         """Return the region's fit, or those of its pieces if they explain it clearly better."""
         best, most = ([whole], whole.worth) if whole else ([], 0.0)
-        if depth == 0 or len(sample.pixels) < 80:
+        if depth == 0 or len(sample.pixels) < 80 or self.trials > MOST_TRIALS:
             return best
         for seeds in self._seeds(sample, whole):
             fits = sorted(self._share_out(sample.pixels, seeds), key=lambda fit: -fit.worth)
@@ -91,9 +95,8 @@ class Search:
                     break
         if not best or best == [whole]:
             return best
-        left = np.setdiff1d(
-            sample.pixels, np.concatenate([fit.sample.pixels for fit in best]), True
-        )
+        taken = np.concatenate([fit.sample.pixels for fit in best])
+        left = np.setdiff1d(sample.pixels, taken, assume_unique=True)
         best += [fit for pixels in self.surface.pieces(left, 80) if (fit := self._fit(pixels))]
         return [piece for fit in best for piece in self._split(fit.sample, fit, depth - 1)]
 
