@@ -121,11 +121,16 @@ class SceneModel:
         try:
             content = json.loads(path.read_bytes())  # from bytes, json finds the encoding
             if content["format"] != FORMAT:
-                raise ValueError(f"it has format {content['format']}; this release reads {FORMAT}")
+                raise ValueError(
+                    f"it has format {content['format']!r}; this release reads {FORMAT}"
+                )
+            json.dumps(content, allow_nan=False)  # refuses NaN and infinity
             parts = [_part(fields) for fields in content["parts"]]
             relations = [Relation(**fields) for fields in content["relations"]]
             if {k for r in relations for k in (r.part, r.other)} - {part.id for part in parts}:
                 raise ValueError("a relation names a part that is not there")
+            if {relation.kind for relation in relations} - {"on top of", "beside"}:
+                raise ValueError('the kind of a relation is "on top of" or "beside"')
         except KeyError as error:
             raise ValueError(f"cannot read {path}: it lacks the field {error}") from error
         except (TypeError, ValueError) as error:

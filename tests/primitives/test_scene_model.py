@@ -56,6 +56,7 @@ def test_files_of_format_1_still_open():
         ({"parts": [{"id": 1}]}, "lacks the field 'shape'"),
         ({"parts": []}, "not there"),
         ({"parts": 3}, "cannot read"),
+        ({"relations": [{"part": 1, "kind": "under", "other": 2}]}, "kind of a relation"),
     ],
 )
 def test_a_damaged_file_is_refused_with_the_cause(change, message, tmp_path):
