@@ -53,7 +53,7 @@ def inject(notebook: NotebookNode, altered: Parameters) -> None:
 
 
 def _parse(name: str, text: str, default: Any) -> Any:
-    """Read ``text`` as a value of the default's kind; a default of None takes any kind."""
+    """Read ``text`` as a value of the default's kind; None goes with any kind."""
     if isinstance(default, str):
         return text
     try:
@@ -61,7 +61,7 @@ def _parse(name: str, text: str, default: Any) -> Any:
     except (SyntaxError, ValueError):
         value = text
     alike: dict[type, tuple[type, ...]] = {float: (int,), tuple: (list,), list: (tuple,)}
-    if default is None:
+    if default is None or value is None:
         return value
     if type(value) in (type(default), *alike.get(type(default), ())):
         return type(default)(value)
