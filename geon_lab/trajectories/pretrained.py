@@ -86,9 +86,8 @@ def import_extra() -> tuple[Any, Any]:
         import transformers
     except ImportError as error:
         raise ImportError(
-            "pretrained features need PyTorch and transformers: "
-            'pip install "geon_lab[pretrained]", or in a checkout '
-            './run pip install -e ".[pretrained]"'
+            "pretrained features need the extra geon_lab[pretrained]: "
+            "pip install torch transformers (in a checkout, put ./run before it)"
         ) from error
     return torch, transformers
 

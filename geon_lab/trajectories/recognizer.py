@@ -58,9 +58,9 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         max_uncertainty: float = 3.5,
         max_looks: int = 6,
     ) -> None:
-        self.features = features
-        self.likelihood = likelihood
-        self.planner = planner
+        self.features = HistogramFeatures() if features is None else features
+        self.likelihood = HeavyTailedNoise() if likelihood is None else likelihood
+        self.planner = RivalPlanner() if planner is None else planner
         self.min_confidence = min_confidence
         self.max_uncertainty = max_uncertainty
         self.max_looks = max_looks
@@ -78,7 +78,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
 
     def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Learn objects from views; `FSTClassifier.fit` says how the angles are read."""
-        features = clone(HistogramFeatures() if self.features is None else self.features)
+        features = clone(self.features)
         frames, labels = _framed(features, images, labels, angles)
         self.fit_features(features.fit_transform(frames, labels), labels, angles)
         self.features_ = features
@@ -193,9 +193,9 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         spread = calibration.view_spread(fst)
         residuals = trials.squared[:, 0].min(axis=1)
         typical = float(max(np.median(residuals), 1e-3 * spread)) if residuals.size else spread
-        likelihood = clone(self.likelihood or HeavyTailedNoise())
+        likelihood = clone(self.likelihood)
         likelihood.fit(trials, typical, fst.n_features_in_)
-        planner = clone(self.planner or RivalPlanner()).fit(fst, likelihood.sigma_)
+        planner = clone(self.planner).fit(fst, likelihood.sigma_)
         # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
         self._keep(fst)
         self.calibrated_ = real

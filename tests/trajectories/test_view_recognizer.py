@@ -148,6 +148,11 @@ def test_a_file_of_format_1_still_opens(toy):
     assert belief.misfit < 0.2 and angle_error(belief.angle, 90) < 1
 
 
+def test_a_default_stage_takes_nested_parameters():
+    assert ViewRecognizer().set_params(likelihood__largest=20).likelihood.largest == 20
+    assert ViewRecognizer().likelihood.largest == 40
+
+
 def test_bad_input(fitted, toy):
     image = toy("mug", 0)
     with pytest.raises(NotFittedError):
