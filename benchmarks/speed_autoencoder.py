@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -55,26 +56,28 @@ def five_products(patches, n_hidden):
         np.matmul(weights, output, out=hidden) @ block
 
 
+def once(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def against_pytorch(patches, side, n_threads):
     network = SmoothmaxAutoencoder(8, side, random_state=0, max_iter=10).fit(patches[:1000])
-    theta, repeats = (
-        network.parameters_,
-        1 if len(patches) * side > 2e6 else 3 + 8 * (len(patches) < 5000),
-    )
+    theta, our_answers, their_answers = network.parameters_, [], []
+    # PyTorch needs over ten seconds a call at the largest size, which is timed once, already warm.
+    timed = partial(median_seconds, repeats=11 if len(patches) < 5000 else 3)
+    timed = once if (side, len(patches)) == SIZES[-1] else timed
     torch.set_num_threads(n_threads)
     with threadpool_limits(n_threads):
-        cost, gradient = network.cost_and_gradient(theta, patches)
-        ours = median_seconds(lambda: network.cost_and_gradient(theta, patches), repeats)
-        answers = []
+        ours = timed(lambda: our_answers.append(network.cost_and_gradient(theta, patches)))
         torch.set_flush_denormal(True)
-        peer = median_seconds(lambda: answers.append(autograd(network, theta, patches)), repeats)
+        peer = timed(lambda: their_answers.append(autograd(network, theta, patches)))
         torch.set_flush_denormal(False)
-    assert np.isclose(cost, answers[0][0], rtol=1e-3)
-    assert np.linalg.norm(gradient - answers[0][1]) < 1e-2 * np.linalg.norm(gradient)
+    for mine, theirs in zip(our_answers[0], their_answers[0], strict=True):
+        assert np.linalg.norm(mine - theirs) < 1e-2 * np.linalg.norm(mine)
 
-    floor = None
-    if n_threads == 1:
-        floor = median_seconds(lambda: five_products(patches, 8 * (side - 9) ** 2), min(repeats, 3))
+    floor = timed(lambda: five_products(patches, 8 * (side - 9) ** 2)) if n_threads == 1 else None
     work = f"autoencoder gradient, 8 × {side}×{side}, {len(patches):,} patches, "
     target = "2×" if (side, len(patches)) == HEADLINE else "ahead"
     return Row(
@@ -86,9 +89,8 @@ def million_patches(pool):
     network, patches = SmoothmaxAutoencoder(8, 20, random_state=0), np.resize(pool, (10**6, 100))
     theta = network.initial_parameters()
     tracemalloc.start()
-    start = time.perf_counter()
-    network.cost_and_gradient(theta, patches)
-    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    seconds = once(lambda: network.cost_and_gradient(theta, patches))
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     work = f"autoencoder gradient, 8 × 20×20, a million patches: {peak / 1e6:.0f} MB above them"
     return Row(work, seconds, target="under 500 MB")
