@@ -32,6 +32,11 @@ SETTINGS = {
     "autodoc_typehints": "description",
     "default_role": "code",
 }
+# scikit-learn adds these to every estimator, with links into its own manual.
+GENERATED_METHODS = [
+    f"set_{method}_request"
+    for method in ("fit", "partial_fit", "predict", "predict_proba", "score", "transform")
+] + ["get_metadata_routing", "set_output"]
 PAGES = ("README.md", "CHANGELOG.md", "docs/*.md", "figures/README.md", "figures/*/*.png")
 
 
@@ -75,14 +80,21 @@ def _contents() -> str:
 def _api_reference() -> str:
     """List the top-level names, then every module that a lesson may import."""
     blocks = ["API reference\n=============", "Top-level names\n---------------"]
+    members = ["members:", "inherited-members: BaseEstimator, ClassifierMixin, TransformerMixin"]
     for name in geon_lab.__all__:
         if name[0].isupper():
-            blocks.append(f".. autoclass:: geon_lab.{name}\n   :members:")
+            blocks.append(_directive(f"autoclass:: geon_lab.{name}", members, GENERATED_METHODS))
         else:
             blocks.append(f".. autofunction:: geon_lab.{name}")
+    left_out = [*geon_lab.__all__, *GENERATED_METHODS]
     for source in sorted(PACKAGE.glob("*/[!_]*.py")):
         module = f"{source.parent.name}.{source.stem}"
         blocks.append(f"{module}\n{'-' * len(module)}")
-        options = ["members:", "no-index:", f"exclude-members: {', '.join(geon_lab.__all__)}"]
-        blocks.append("\n   :".join([f".. automodule:: geon_lab.{module}", *options]))
+        blocks.append(
+            _directive(f"automodule:: geon_lab.{module}", ["members:", "no-index:"], left_out)
+        )
     return "\n\n".join(blocks) + "\n"
+
+
+def _directive(head: str, options: list[str], left_out: list[str]) -> str:
+    return "\n   :".join([f".. {head}", *options, f"exclude-members: {', '.join(left_out)}"])

@@ -57,7 +57,7 @@ def reproduce(
         if check_exercises:
             exercises.append_trials(notebook)
 
-    failed = []
+    failed: list[str] = []
     collecting, stopping = threading.Lock(), threading.Event()
 
     def run_lane(lane: Sequence[str]) -> None:

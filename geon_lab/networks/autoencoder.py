@@ -26,7 +26,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
     Attributes
     ----------
     parameters_ : ndarray
-    cost_history_ : ndarray, shape (steps + 1, 3)
+    cost_history_ : ndarray (steps + 1, 3)
         Reconstruction error, weight decay and sparsity penalty at the start and after each step.
     """
 

@@ -44,7 +44,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         The numbers of whitened inputs, hidden units and outputs.
     parameters_ : ndarray
         W⁽¹⁾, b⁽¹⁾, W⁽²⁾ and b⁽²⁾, end to end.
-    cost_history_ : ndarray, shape (steps + 1, 2)
+    cost_history_ : ndarray (steps + 1, 2)
         Cross-entropy and weight decay at the start and after each step.
     """
 
