@@ -46,7 +46,7 @@ class SolidGrouping(BaseEstimator):
         second_look: int = 24,
         max_pixels: int = 110_000,
         least_confidence: float = 0.1,
-        calibration: Sequence[float] = (-40.8, 24.3, -25.2, 4.3, -0.4, 10.0, 0.8, 1.1),
+        calibration: Sequence[float] = (-41.3, 25.4, -21.3, 4.0, -0.4, 10.0, 0.7, 1.1),
     ) -> None:
         self.first_look = first_look
         self.second_look = second_look
