@@ -41,12 +41,13 @@ def package(request, prefix):
     subprocess.run([*pip, "install", source], check=True)
     (package,) = prefix.glob("lib/*/site-packages/geon_lab")
     # A file in the place of each __pycache__ stops even root from caching inside the package.
-    for folder in [package, *(init.parent for init in package.rglob("*/__init__.py"))]:
-        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
-        (folder / "__pycache__").touch()
+    caches = list(package.rglob("__pycache__"))
+    for cache in caches:
+        shutil.rmtree(cache)
+        cache.touch()
     yield package
-    for blocker in package.rglob("__pycache__"):
-        blocker.unlink()
+    for cache in caches:
+        cache.unlink()
     subprocess.run([*pip, "uninstall", "--yes", "geon_lab"], check=True)
 
 
