@@ -53,7 +53,7 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        """Return the probability of each class, (n, len(classes_))."""
+        """Return the probability of each class, ``(n, len(classes_))``."""
         for weights, bias in zip(self.weights_[:-1], self.biases_[:-1], strict=True):
             x = np.maximum(x @ weights + bias, 0)
         logits = x @ self.weights_[-1] + self.biases_[-1]

@@ -101,7 +101,7 @@ class PrimitiveRecognizer(BaseEstimator):
         return self
 
     def score_patches(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Return the raw score of each class at each centre, (n, len(classes_))."""
+        """Return the raw score of each class at each centre, ``(n, len(classes_))``."""
         if len(centers) == 0:
             return np.empty((0, len(self.classes_)))
         return self.classifier_.predict_proba(self._encode(self.patches.extract(image, centers)))
