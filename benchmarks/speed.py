@@ -1,33 +1,60 @@
-"""Time the rows of each speed_TOPIC.py, and keep them in the committed speed table."""
+"""Time the rows of each speed_TOPIC.py, and keep their tables in docs/speed.md."""
 
 import argparse
 import importlib
+import re
 from pathlib import Path
 
-import pandas as pd
+from timing import Row
 
-from geon_lab.experiments.tables import read_table, table_path
+HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "speed.md"
+TOPICS = sorted(path.stem.removeprefix("speed_") for path in HERE.glob("speed_*.py"))
 
-TOPICS = sorted(p.stem.removeprefix("speed_") for p in Path(__file__).parent.glob("speed_*.py"))
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
-def measure(topic: str) -> pd.DataFrame:
+def cells(row: Row) -> dict[str, str]:
+    return {
+        "Work": row.work,
+        "Ours": duration(row.ours),
+        "Peer": f"{row.peer}: {duration(row.peer_seconds)}" if row.peer_seconds else "",
+        "Ratio": f"{row.peer_seconds / row.ours:.1f}×" if row.peer_seconds else "",
+        "Target": row.target,
+        "Over the floor": f"{row.ours / row.floor:.1f}×" if row.floor else "",
+    }
+
+
+def measure(topic: str) -> str:
+    """Print each row as it is timed, and return them all as a Markdown table."""
     rows = []
-    for row in importlib.import_module(f"speed_{topic}").rows():
-        versus = f"  {row.peer_seconds / row.ours:.1f}× {row.peer}" if row.peer_seconds else ""
-        print(f"{row.work}: {1000 * row.ours:.3g} ms{versus}", flush=True)
+    for row in map(cells, importlib.import_module(f"speed_{topic}").rows()):
+        print(*filter(None, row.values()), sep=" | ", flush=True)
         rows.append(row)
-    return pd.DataFrame(rows).assign(topic=topic)
+    columns = [name for name in rows[0] if any(row[name] for row in rows)]
+    lines = [columns, ["---"] * len(columns), *([row[name] for name in columns] for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def save(topic: str, table: str) -> None:
+    """Replace the table that follows the topic's command."""
+    command = f"`benchmarks/run speed {topic}`\n\n"
+    before, after = PAGE.read_text(encoding="utf-8").split(command)
+    PAGE.write_text(before + command + table + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
-    parser.add_argument("--save", action="store_true", help="rewrite the committed figures")
+    parser.add_argument("--save", action="store_true", help="rewrite the tables in docs/speed.md")
     options = parser.parse_args()
-    table = pd.concat(measure(topic) for topic in options.topics or TOPICS)
-    if options.save:
-        if table_path("speed").exists():
-            kept = read_table("speed")
-            table = pd.concat([kept[~kept.topic.isin(table.topic)], table])
-        table.to_csv(table_path("speed"), index=False, float_format="%.4g")
+    if unknown := set(options.topics) - set(TOPICS):
+        parser.error(f"there is no topic {min(unknown)!r}: choose from {', '.join(TOPICS)}")
+    for topic in options.topics or TOPICS:
+        table = measure(topic)
+        if options.save:
+            save(topic, table)

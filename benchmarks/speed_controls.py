@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from unittest import mock
 
 import matplotlib
@@ -32,17 +33,23 @@ def pictures_of(number: str) -> list[LivePicture]:
     return [widget for widget in shown if isinstance(widget, LivePicture)]
 
 
+def move(control, positions: Iterator[int]) -> None:
+    """Send a control to its next position: 0 is one end and 1 the other."""
+    position = next(positions)
+    if hasattr(control, "options"):
+        control.index = position * (len(control.options) - 1)
+    else:
+        end = (control.min, control.max)[position]
+        control.value = control.base**end if hasattr(control, "base") else end
+
+
 def rows() -> Iterator[Row]:
     matplotlib.use("agg")
     for number in lessons():
         for picture in pictures_of(number):
-            controls = picture.children[0].children
-            slider = controls[0]
-            ends = slider.options[:2] if hasattr(slider, "options") else (slider.min, slider.max)
-            if hasattr(slider, "base"):  # a logarithmic slider's ends are exponents
-                ends = [slider.base**end for end in ends]
-            values = itertools.cycle(ends)
-            seconds = median_seconds(lambda: setattr(slider, "value", next(values)))  # noqa: B023
-            assert not picture.message.value, picture.message.value
+            controls, seconds = picture.children[0].children, []
+            for control in controls:
+                seconds.append(median_seconds(partial(move, control, itertools.cycle([1, 0]))))
+                assert not picture.message.value, picture.message.value
             names = ", ".join(control.description for control in controls)
-            yield Row(f"notebook {number}: {names}", seconds, target="about 200 ms")
+            yield Row(f"notebook {number}: {names}", max(seconds), target="about 200 ms")
