@@ -1,6 +1,8 @@
 """The ``geon-lab`` command. Each subcommand imports its work late, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +11,10 @@ from pathlib import Path
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit status."""
     options = _parser().parse_args(arguments)
+    # Searching the libraries' long-lived objects for garbage, as they load and again at exit,
+    # would take a fifth of the time of `segment`.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         return _run(options)
     except (ValueError, OSError, ImportError) as error:

@@ -1,8 +1,10 @@
 """Full-batch training: sums over blocks of examples, and L-BFGS with a progress bar."""
 
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,6 +12,8 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 Objective = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+WORTH_THREADS = 0.01  # seconds; less work than this is done sooner than it is shared out
 
 
 def minimize_lbfgs(
@@ -67,7 +71,10 @@ def sum_over_blocks(
     if n_threads == 1:
         return _add(map(terms_of, slices))
     with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
-        return _add(pool.map(terms_of, slices))
+        start = time.thread_time()
+        first, rest = terms_of(slices[0]), slices[1:]
+        is_long = (time.thread_time() - start) * len(rest) > WORTH_THREADS
+        return _add(chain([first], (pool.map if is_long else map)(terms_of, rest)))
 
 
 def _add(results: Iterable[Iterable[np.ndarray]]) -> list[np.ndarray]:

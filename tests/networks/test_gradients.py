@@ -95,7 +95,8 @@ def test_float32_agrees_with_float64(full_size):
     assert np.linalg.norm(gradient32 - gradient) < 1e-4 * np.linalg.norm(gradient)
 
 
-def test_the_number_of_threads_changes_nothing(full_size):
+def test_the_number_of_threads_changes_nothing(full_size, monkeypatch):
+    monkeypatch.setattr("geon_lab.networks.training.WORTH_THREADS", -1)
     network, theta, x = full_size
     gradients = []
     for n_threads in (1, 2):
