@@ -12,7 +12,8 @@ INTRODUCTION = """# The figures
 
 `geon-lab reproduce` writes this page. Neither paper's data are public, so every figure is computed
 from simulated data unless it says otherwise: compare patterns, not decimals. Accuracies and shares
-are fractions, and ± is the standard deviation over seeds."""
+are fractions, and ± is the standard deviation over seeds or, for a share of runs, its standard
+error."""
 
 
 def write_gallery(folder: Path) -> None:
