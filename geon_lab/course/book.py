@@ -16,7 +16,7 @@ SETTINGS = {
     "html_title": "geon_lab",
     "html_theme": "sphinx_book_theme",
     "html_show_copyright": False,
-    "html_theme_options": {"home_page_in_toc": True},
+    "html_theme_options": {"home_page_in_toc": True, "navbar_persistent": []},
     "root_doc": "README",
     "extensions": [
         "myst_nb",

@@ -28,6 +28,7 @@ STAGES = (
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
 )
 LOOKS_BEFORE_UNKNOWN = 3
+POOR_FIT = 1.5  # times a usual calibration view's distance from its trajectory
 
 Images = Iterable[np.ndarray]
 
@@ -243,10 +244,12 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         runner_up = np.delete(nearest, best).min(initial=np.inf)
         misfit = float(calibration.misfit(nearest[best], runner_up, self.spread_))
 
+        # A spoiled outline shifts the angle without raising U, but it does raise the distance.
+        spoiled = self.calibrated_ and nearest[best] > (POOR_FIT * self.residual_) ** 2
         doubt: Doubt = None
         if confidence < self.min_confidence:
             doubt = "label"
-        elif uncertainty > self.max_uncertainty:
+        elif uncertainty > self.max_uncertainty or (spoiled and after is None):
             doubt = "angle"
         elif misfit > self.max_misfit_ * (0.9 if len(turned) < LOOKS_BEFORE_UNKNOWN else 1):
             doubt = "known"

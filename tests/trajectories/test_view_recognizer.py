@@ -148,6 +148,18 @@ def test_a_file_of_format_1_still_opens(toy):
     assert belief.misfit < 0.2 and angle_error(belief.angle, 90) < 1
 
 
+def test_once_calibrated_a_first_view_that_fits_poorly_gets_a_second_look(toy, views):
+    recognizer = ViewRecognizer.as_published().fit(*views(["can", "jar"], step=10))
+    recognizer.calibrate(*views(["can", "jar"], step=7))
+    x = recognizer.describe([toy("can", 40)])[0]
+    # A step across all the vertices' directions adds distance and favours no angle.
+    across = np.linalg.svd(recognizer.fst_.vertices_[recognizer.fst_.vertices_of("can")])[2][-1]
+    spoiled = recognizer.observe_features(x + 2 * recognizer.residual_ * across)
+    assert recognizer.observe_features(x).next_turn is None
+    assert spoiled.uncertainty < 3.5
+    assert spoiled.doubt == "angle" and spoiled.next_turn is not None
+
+
 def test_a_default_stage_takes_nested_parameters():
     assert ViewRecognizer().set_params(likelihood__largest=20).likelihood.largest == 20
     assert ViewRecognizer().likelihood.largest == 40
