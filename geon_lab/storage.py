@@ -5,7 +5,6 @@ those in the caller's fixed list, so opening a file never runs code from it.
 """
 
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -14,6 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+
+from geon_lab.archives import write_npz
 
 FORMAT = 1
 LARGEST_FILE = 2**31  # bytes once unpacked
@@ -53,14 +54,7 @@ def save_estimator(path: str | Path, estimator: BaseEstimator, stages: Iterable[
         }
 
     description = json.dumps(describe(estimator))
-    # Written beside its target and then renamed, so a failure leaves an earlier file whole.
-    unfinished = Path(f"{path}.{os.getpid()}.part")
-    try:
-        with unfinished.open("wb") as file:
-            np.savez_compressed(file, format=FORMAT, estimator=description, **arrays)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_npz(Path(path), {"format": FORMAT, "estimator": description, **arrays})
 
 
 def load_estimator(path: str | Path, cls: type[Estimator], stages: Iterable[type]) -> Estimator:

@@ -1,7 +1,6 @@
 """A range image: one 3-D point per pixel."""
 
 import functools
-import io
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from geon_lab.archives import write_npz
 from geon_lab.geometry.camera import Camera
 
 CAPTURE_FORMAT = 1
@@ -77,15 +77,7 @@ class RangeImage:
         if path.suffix.lower() != ".npz":
             path = path.with_name(f"{path.name}.npz")
         arrays: dict = {"format": CAPTURE_FORMAT, "points": self.points, **self._layers(), **labels}
-        content = io.BytesIO()
-        np.savez_compressed(content, **arrays)
-        # The name appears only once the file is whole, so an interrupt leaves no half capture.
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            partial.write_bytes(content.getvalue())
-            return partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        return write_npz(path, arrays)
 
     def _layers(self) -> dict[str, np.ndarray]:
         layers = {"amplitude": self.amplitude, "confidence": self.confidence}
