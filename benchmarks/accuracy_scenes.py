@@ -9,8 +9,8 @@ import pandas as pd
 from cgal_peer import detect
 
 from geon_lab import find_primitives
-from geon_lab.experiments import scene_sets
-from geon_lab.experiments.scene_scores import score_scene, summarize
+from geon_lab.experiments.scenes import scene_sets
+from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
 from geon_lab.experiments.tables import read_table, table_path
 
 # Scenes of each kind, and how many of them (the first) CGAL is given too: it is slow.

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import platformdirs
 
-from geon_lab.experiments import turntable
+from geon_lab.experiments.fst import turntable
 from geon_lab.experiments.tables import table_path
 from geon_lab.sensors.photographs import Photographs, read_photographs
 from geon_lab.trajectories.framing import FRAME, frame_objects

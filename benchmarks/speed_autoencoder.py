@@ -10,8 +10,8 @@ import torch
 from threadpoolctl import threadpool_limits
 from timing import Row, median_seconds
 
-from geon_lab.experiments.patch_data import PatchData
-from geon_lab.experiments.patch_trials import training_patches
+from geon_lab.experiments.dissertation.patch_data import PatchData
+from geon_lab.experiments.dissertation.patch_trials import training_patches
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
 from geon_lab.primitives.patches import ScaledPatches, halton_centers
 from geon_lab.primitives.regions import grow_regions, neighbor_graph, remove_outliers

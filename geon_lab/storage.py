@@ -7,19 +7,21 @@ those in the caller's fixed list, so opening a file never runs code from it.
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from geon_lab.archives import write_npz
+from geon_lab.files import write_npz
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_FILE = 2**31  # bytes once unpacked
 
 Estimator = TypeVar("Estimator", bound=BaseEstimator)
+# Makes today's stage from the parameters and the learned attributes in an older file.
+Migration = Callable[[dict[str, Any], dict[str, Any]], BaseEstimator]
 
 
 def save_estimator(path: str | Path, estimator: BaseEstimator, stages: Iterable[type]) -> None:
@@ -57,7 +59,12 @@ def save_estimator(path: str | Path, estimator: BaseEstimator, stages: Iterable[
     write_npz(Path(path), {"format": FORMAT, "estimator": description, **arrays})
 
 
-def load_estimator(path: str | Path, cls: type[Estimator], stages: Iterable[type]) -> Estimator:
+def load_estimator(
+    path: str | Path,
+    cls: type[Estimator],
+    stages: Iterable[type],
+    from_format_1: Mapping[str, Migration] | None = None,
+) -> Estimator:
     """Read what `save_estimator` wrote; the file must hold a ``cls``."""
     known = {stage.__name__: stage for stage in (cls, *stages)}
 
@@ -74,10 +81,14 @@ def load_estimator(path: str | Path, cls: type[Estimator], stages: Iterable[type
             case {"dict": pairs}:
                 return {build(k): build(v) for k, v in pairs}
             case {"stage": name, "parameters": parameters, "learned": learned}:
+                parameters = {k: build(v) for k, v in parameters.items()}
+                learned = {k: build(v) for k, v in learned.items() if _is_learned(k)}
+                if from_format_1 and name in from_format_1 and int(file["format"]) == 1:
+                    return from_format_1[name](parameters, learned)
                 if name not in known:
                     raise ValueError(f"it names the stage {name!r}, which is unknown here")
-                stage = known[name](**{k: build(v) for k, v in parameters.items()})
-                vars(stage).update({k: build(v) for k, v in learned.items() if _is_learned(k)})
+                stage = known[name](**parameters)
+                vars(stage).update(learned)
                 return stage
         return node
 
@@ -88,8 +99,10 @@ def load_estimator(path: str | Path, cls: type[Estimator], stages: Iterable[type
         with np.load(path, allow_pickle=False) as file:
             if "estimator" not in file:
                 raise ValueError("it is not a saved model")
-            if int(file["format"]) != FORMAT:
-                raise ValueError(f"it has format {file['format']}, and this release reads {FORMAT}")
+            if not 1 <= int(file["format"]) <= FORMAT:
+                raise ValueError(
+                    f"it has format {file['format']}, and this release reads up to {FORMAT}"
+                )
             estimator = build(json.loads(str(file["estimator"])))
         if not isinstance(estimator, cls):
             raise ValueError(f"it holds a {type(estimator).__name__}")

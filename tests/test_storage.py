@@ -45,7 +45,7 @@ def test_a_failed_save_leaves_the_earlier_file_alone(model, tmp_path):
 @pytest.mark.parametrize(
     ("contents", "cause"),
     [
-        ({"format": 2, "estimator": "{}"}, "format 2"),
+        ({"format": 99, "estimator": "{}"}, "format 99"),
         ({"format": 1, "estimator": np.array([{}], dtype=object)}, "allow_pickle"),
         ({"format": 1, "estimator": "[]"}, "holds a list"),
         ({"points": np.zeros(3)}, "not a saved"),

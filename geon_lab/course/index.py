@@ -39,8 +39,13 @@ class PaperFigure:
         return f"{self.paper}/fig_{self.number.removeprefix('fst-')}"
 
 
-_TABLE = tomllib.loads(Path(__file__).with_name("figures.toml").read_text(encoding="utf-8"))
-FIGURES = {number: PaperFigure(number, **fields) for number, fields in _TABLE.items()}
+FIGURES = {
+    number: PaperFigure(number, **fields)
+    for paper in PAPERS
+    for number, fields in tomllib.loads(
+        (Path(__file__).parent / "figures" / f"{paper}.toml").read_text(encoding="utf-8")
+    ).items()
+}
 
 
 def lessons() -> dict[str, Path]:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from geon_lab.archives import write_npz
+from geon_lab.files import write_npz
 from geon_lab.geometry.camera import Camera
 
 CAPTURE_FORMAT = 1

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 
-from geon_lab.experiments.patch_trials import ScoredImage
+from geon_lab.experiments.dissertation.patch_trials import ScoredImage
 from geon_lab.plots.style import PAGE_WIDTH, PALETTE, SHAPE_COLORS
 from geon_lab.primitives.regions import paint
 

@@ -7,7 +7,7 @@ import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from geon_lab.experiments.machined_parts import Look, active_run
+from geon_lab.experiments.fst.machined_parts import Look, active_run
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH
 from geon_lab.plots.trajectories import describe, plot_posterior, show_view

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from geon_lab.experiments.machined_parts import Look
+from geon_lab.experiments.fst.machined_parts import Look
 from geon_lab.trajectories.belief import Belief
 
 

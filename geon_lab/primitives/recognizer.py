@@ -11,11 +11,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.context_patches import ContextPatches
-from geon_lab.primitives.grouping import SolidGrouping
-from geon_lab.primitives.patch_network import PatchNetwork
+from geon_lab.primitives import migrations
 from geon_lab.primitives.published import published_stages
 from geon_lab.primitives.scene_model import SceneModel
+from geon_lab.primitives.solid_fitting import migrations as solid_migrations
+from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
+from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
+from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.storage import load_estimator, save_estimator
 
 SHIPPED = Path(__file__).with_name("shipped_recognizer.npz")
@@ -38,7 +40,7 @@ class PrimitiveRecognizer(BaseEstimator):
     smoother
         ``smooth(centers, scores)`` shares scores between neighbours; None leaves them raw.
     grouping
-        ``group(image, recognizer)`` turns the scores into a `SceneModel`.
+        ``group(image, scorer)`` turns the scores into a `SceneModel`.
 
     Attributes
     ----------
@@ -106,6 +108,15 @@ class PrimitiveRecognizer(BaseEstimator):
             return np.empty((0, len(self.classes_)))
         return self.classifier_.predict_proba(self._encode(self.patches.extract(image, centers)))
 
+    def sample(self, image: RangeImage) -> np.ndarray:
+        """Return the centres at which the patch stage would look."""
+        return self.patches.sample(image)
+
+    def scores(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
+        """Return the scores of `score_patches` after the smoother, if there is one."""
+        raw = self.score_patches(image, centers)
+        return raw if self.smoother is None else self.smoother.smooth(centers, raw)
+
     def find(self, image: RangeImage) -> SceneModel:
         """Return the parts of a range image."""
         check_is_fitted(self)
@@ -119,7 +130,9 @@ class PrimitiveRecognizer(BaseEstimator):
     @classmethod
     def load(cls, path: str | Path = SHIPPED) -> Self:
         """Read a saved recogniser; without a path, the one that ships with the package."""
-        return load_estimator(path, cls, _stages())
+        return load_estimator(
+            path, cls, _stages(), migrations.FROM_FORMAT_1 | solid_migrations.FROM_FORMAT_1
+        )
 
     def _encode(self, patches: np.ndarray) -> np.ndarray:
         return patches if self.features_ is None else self.features_.transform(patches)

@@ -1,7 +1,6 @@
 """From labelled patches to parts, by region growing on a neighbour graph (dissertation, 5.3)."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -10,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.scene_model import Part, SceneModel
+from geon_lab.primitives.stages import Scorer
 
 
 def neighbor_graph(centers: np.ndarray) -> np.ndarray:
@@ -79,19 +79,17 @@ class RegionGrowing(BaseEstimator):
     def __init__(self, min_radius: float = 5.0) -> None:
         self.min_radius = min_radius
 
-    def group(self, image: RangeImage, recognizer: Any) -> SceneModel:
+    def group(self, image: RangeImage, scorer: Scorer) -> SceneModel:
         """Score and smooth an image's patches, and return its parts, the largest first."""
-        centers = recognizer.patches.sample(image)
-        scores = recognizer.score_patches(image, centers)
-        if recognizer.smoother is not None:
-            scores = recognizer.smoother.smooth(centers, scores)
+        centers = scorer.sample(image)
+        scores = scorer.scores(image, centers)
         edges, labels = neighbor_graph(centers), scores.argmax(axis=1)
         labels = remove_outliers(centers, labels, grow_regions(edges, labels), self.min_radius)
         regions = grow_regions(edges, labels)
 
         region_map, seen = paint(centers, regions, image.shape), np.isfinite(image.depth)
         areas = np.bincount(region_map[seen], minlength=regions.max() + 1)
-        shapes = recognizer.classes_[labels[np.unique(regions, return_index=True)[1]]]
+        shapes = scorer.classes_[labels[np.unique(regions, return_index=True)[1]]]
         own_scores = scores[np.arange(len(labels)), labels] / scores.sum(axis=1)
         confidences = np.bincount(regions, own_scores) / np.bincount(regions)
         parts: list[Part] = []

@@ -29,6 +29,14 @@ class Part:
     shape: str
     confidence: float
     solid: Solid | None = None
+    guessed: tuple[str, ...] = ()
+
+
+class Support(NamedTuple):
+    """A table, shelf or floor: a point on it, and its unit normal on the side that is seen."""
+
+    point: np.ndarray
+    normal: np.ndarray
 
 
 class Relation(NamedTuple):
@@ -46,6 +54,8 @@ class SceneModel:
     part_map: np.ndarray
     parts: Sequence[Part]
     relations: Sequence[Relation] = ()
+    up: np.ndarray | None = None
+    supports: Sequence[Support] = ()
 
     def describe(self) -> list[str]:
         """Return Biederman's description, a phrase for each relation and each lone part."""

@@ -4,17 +4,21 @@ import pytest
 from scipy import stats
 
 from geon_lab.experiments import cache
-from geon_lab.experiments.ablation import Study, cut_off, occlude, paired_gain
-from geon_lab.experiments.patch_data import PatchData
-from geon_lab.experiments.patch_trials import (
+from geon_lab.experiments.dissertation.ablation import Study, cut_off, occlude, paired_gain
+from geon_lab.experiments.dissertation.patch_data import PatchData
+from geon_lab.experiments.dissertation.patch_trials import (
     accuracies,
     compare,
     confusion_matrix,
     fit_with_seed,
     run_trial,
 )
-from geon_lab.experiments.patch_variants import ExplicitOffsets, RelativePatches, ShapeSmoother
-from geon_lab.experiments.published import RAW_CONFUSION, SMOOTHED_CONFUSION
+from geon_lab.experiments.dissertation.patch_variants import (
+    ExplicitOffsets,
+    RelativePatches,
+    ShapeSmoother,
+)
+from geon_lab.experiments.dissertation.published import RAW_CONFUSION, SMOOTHED_CONFUSION
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geon_lab.experiments.scene_scores import IGNORED, fit_errors, score_scene, summarize
+from geon_lab.experiments.scenes.scene_scores import IGNORED, fit_errors, score_scene, summarize
 from geon_lab.geometry.solids import Cone, Cylinder
 from geon_lab.primitives.scene_model import Part, SceneModel
 

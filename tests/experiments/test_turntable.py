@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geon_lab.experiments import turntable
+from geon_lab.experiments.fst import turntable
 from geon_lab.sensors.photographs import Photographs, read_photographs
 from geon_lab.trajectories.framing import frame_objects
 from geon_lab.trajectories.histograms import HistogramFeatures

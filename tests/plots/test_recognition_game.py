@@ -3,7 +3,7 @@ import io
 import numpy as np
 from matplotlib.figure import Figure
 
-from geon_lab.experiments.machined_parts import Look
+from geon_lab.experiments.fst.machined_parts import Look
 from geon_lab.plots.recognition_game import RecognitionGame
 from geon_lab.plots.trajectories import plot_run
 from geon_lab.simulation.parts import part_mesh

@@ -9,8 +9,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 import geon_lab as gl
-from geon_lab.primitives.context_patches import ContextPatches
-from geon_lab.primitives.patch_network import PatchNetwork
+from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
+from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.simulation.other_shapes import Torus
 from geon_lab.simulation.scenes import simulate, suspended_scene, wall
 

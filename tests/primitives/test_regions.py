@@ -27,10 +27,9 @@ def test_the_graph_is_its_definition(points):
 def parts_of(labels, min_radius=5):
     """Group an image whose patches are scored 0.7 for the class that `labels` gives them."""
     recognizer = SimpleNamespace(
-        patches=ScaledPatches(),
-        smoother=None,
+        sample=ScaledPatches().sample,
         classes_=np.array(["background", "box", "cone"]),
-        score_patches=lambda _, centers: 0.15 + 0.55 * np.eye(3)[labels[*centers.T]],
+        scores=lambda _, centers: 0.15 + 0.55 * np.eye(3)[labels[*centers.T]],
     )
     depth = np.ones(labels.shape)
     depth[20, 20] = np.nan

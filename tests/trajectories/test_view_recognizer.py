@@ -7,7 +7,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 
-from geon_lab.experiments.machined_parts import active_run
+from geon_lab.experiments.fst.machined_parts import active_run
 from geon_lab.simulation.parts import part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error

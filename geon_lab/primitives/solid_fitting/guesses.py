@@ -7,8 +7,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geon_lab.primitives.distance import BOX, CONE, CYLINDER, HIGH, LOW, SPHERE, open_model
-from geon_lab.primitives.kernels import kernel, solve
+from geon_lab.primitives.solid_fitting.distance import (
+    BOX,
+    CONE,
+    CYLINDER,
+    HIGH,
+    LOW,
+    SPHERE,
+    open_model,
+)
+from geon_lab.primitives.solid_fitting.kernels import kernel, solve
 
 TRIALS = 40  # candidate directions, each from a few of the normals
 ALIGNED = 0.94  # cos 20°: normals this close to a direction count as pointing along it

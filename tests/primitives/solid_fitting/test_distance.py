@@ -4,10 +4,18 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from geon_lab.experiments.scene_scores import fit_errors
+from geon_lab.experiments.scenes.scene_scores import fit_errors
 from geon_lab.geometry.camera import Camera
-from geon_lab.primitives import distance
-from geon_lab.primitives.distance import BOX, CONE, CYLINDER, HIGH, LOW, ORIGIN, SPHERE
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.distance import (
+    BOX,
+    CONE,
+    CYLINDER,
+    HIGH,
+    LOW,
+    ORIGIN,
+    SPHERE,
+)
 from geon_lab.simulation.raycast import render
 
 CAMERA = Camera(150, 150, 29.5, 29.5, 60, 60)

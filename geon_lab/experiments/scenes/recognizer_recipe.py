@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from tqdm import trange
 
-from geon_lab.experiments.scene_scores import score_scene
-from geon_lab.primitives.context_patches import ContextPatches
-from geon_lab.primitives.grouping import SolidGrouping
-from geon_lab.primitives.patch_network import PatchNetwork
+from geon_lab.experiments.scenes.scene_scores import score_scene
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
+from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
+from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
+from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.simulation.varied import random_misfit, varied_scene
 
 TRAINING, CALIBRATION = 1, 2  # streams of random numbers

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from geon_lab.experiments.cache import cached
-from geon_lab.experiments.patch_data import Example, PatchData
+from geon_lab.experiments.dissertation.patch_data import Example, PatchData
 from geon_lab.primitives.patches import label_patches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import geon_lab as gl
-from geon_lab.experiments import scene_sets
-from geon_lab.experiments.scene_scores import fit_errors, score_scene, summarize
+from geon_lab.experiments.scenes import scene_sets
+from geon_lab.experiments.scenes.scene_scores import fit_errors, score_scene, summarize
 from geon_lab.primitives.recognizer import SHIPPED
 from geon_lab.simulation.noise import REALSENSE, SR4000Model, StereoModel
 from geon_lab.simulation.scenes import simulate, wall

@@ -3,25 +3,22 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives import distance
-from geon_lab.primitives.fitting import Fit
-from geon_lab.primitives.measuring import complete, measure
-from geon_lab.primitives.outlines import label_pixels
-from geon_lab.primitives.pixel_sets import spread
-from geon_lab.primitives.relations import relate, upward
 from geon_lab.primitives.scene_model import Part, SceneModel
-from geon_lab.primitives.search import Search
-from geon_lab.primitives.surface import Surface
-
-if TYPE_CHECKING:
-    from geon_lab.primitives.recognizer import PrimitiveRecognizer
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.fitting import Fit
+from geon_lab.primitives.solid_fitting.measuring import complete, measure
+from geon_lab.primitives.solid_fitting.outlines import label_pixels
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
+from geon_lab.primitives.solid_fitting.relations import relate, upward
+from geon_lab.primitives.solid_fitting.search import Search
+from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.primitives.stages import Scorer
 
 
 class SolidGrouping(BaseEstimator):
@@ -54,18 +51,16 @@ class SolidGrouping(BaseEstimator):
         self.least_confidence = least_confidence
         self.calibration = calibration
 
-    def group(self, image: RangeImage, recognizer: "PrimitiveRecognizer") -> SceneModel:
+    def group(self, image: RangeImage, scorer: Scorer) -> SceneModel:
         """Return the parts of an image."""
-        return self.explain(image, recognizer)[0]
+        return self.explain(image, scorer)[0]
 
-    def explain(
-        self, image: RangeImage, recognizer: "PrimitiveRecognizer"
-    ) -> tuple[SceneModel, list[list[float]]]:
+    def explain(self, image: RangeImage, scorer: Scorer) -> tuple[SceneModel, list[list[float]]]:
         """Return the parts of an image, and the `evidence` for each."""
         if min(image.shape) < 8 * math.ceil(math.sqrt(image.depth.size / self.max_pixels)):
             return SceneModel(np.zeros(image.shape, np.int32), []), []  # too narrow to hold a part
         surface = Surface.from_image(image, self.max_pixels)
-        search = Search(surface, partial(self._vote, image, recognizer, surface))
+        search = Search(surface, partial(self._vote, image, scorer, surface))
         search.run()
         clues = {fit: evidence(surface, fit) for fit in search.fits}
         confidence = {fit: float(expit(np.dot(self.calibration, clues[fit]))) for fit in clues}
@@ -87,7 +82,7 @@ class SolidGrouping(BaseEstimator):
     def _vote(
         self,
         image: RangeImage,
-        recognizer: "PrimitiveRecognizer",
+        scorer: Scorer,
         surface: Surface,
         pixels: np.ndarray,
     ) -> dict[str, float]:
@@ -96,14 +91,10 @@ class SolidGrouping(BaseEstimator):
             spread(pixels, max(self.first_look, self.second_look)), surface.depth.shape[1]
         )
         centers = np.column_stack(places) * surface.step + surface.step // 2
-        scores = recognizer.score_patches(image, centers[: self.first_look])
+        scores = scorer.scores(image, centers[: self.first_look])
         if _pooled(scores).max() < 0.9 and len(centers) > self.first_look:
-            scores = np.vstack(
-                [scores, recognizer.score_patches(image, centers[self.first_look :])]
-            )
-        if recognizer.smoother is not None:
-            scores = recognizer.smoother.smooth(centers[: len(scores)], scores)
-        return dict(zip(recognizer.classes_.tolist(), _pooled(scores).tolist(), strict=True))
+            scores = np.vstack([scores, scorer.scores(image, centers[self.first_look :])])
+        return dict(zip(scorer.classes_.tolist(), _pooled(scores).tolist(), strict=True))
 
 
 def evidence(surface: Surface, fit: Fit) -> list[float]:

@@ -5,8 +5,8 @@ from scipy.stats import qmc
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.kernels import kernel
-from geon_lab.primitives.surface import ray_map
+from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.surface import ray_map
 
 
 class ContextPatches(BaseEstimator):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geon_lab.primitives.kernels import kernel
+from geon_lab.primitives.solid_fitting.kernels import kernel
 
 TILE = 12  # side of the squares in which noise is measured, in pixels
 ARM = 3  # a crease is judged from this many pixels to either side

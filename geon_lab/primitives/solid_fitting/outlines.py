@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives.distance import HIGH, LOW, first_hit, local, nearest_face
-from geon_lab.primitives.fitting import Fit
-from geon_lab.primitives.kernels import kernel
-from geon_lab.primitives.surface import Surface
+from geon_lab.primitives.solid_fitting.distance import HIGH, LOW, first_hit, local, nearest_face
+from geon_lab.primitives.solid_fitting.fitting import Fit
+from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.surface import Surface
 
 REACH = 5  # pixels that a surface may run on past the region that it was fitted to
 

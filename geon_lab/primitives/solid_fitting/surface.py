@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.creases import find_creases, local_noise, share_left, smooth
-from geon_lab.primitives.kernels import kernel, solve
-from geon_lab.primitives.pixel_sets import clear_of, contact, flood, outlined
+from geon_lab.primitives.solid_fitting.creases import find_creases, local_noise, share_left, smooth
+from geon_lab.primitives.solid_fitting.kernels import kernel, solve
+from geon_lab.primitives.solid_fitting.pixel_sets import clear_of, contact, flood, outlined
 
 
 @dataclass(frozen=True, eq=False)

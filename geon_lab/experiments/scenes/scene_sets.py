@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from geon_lab.experiments.scene_scores import IGNORED
+from geon_lab.experiments.scenes.scene_scores import IGNORED
 from geon_lab.experiments.tables import read_table
 from geon_lab.geometry.camera import KINECT_CAMERA, Camera
 from geon_lab.geometry.range_image import RangeImage

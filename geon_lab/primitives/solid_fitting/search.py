@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives import distance
-from geon_lab.primitives.background import background_plane, lies_on, standing_out
-from geon_lab.primitives.distance import HIGH, LOW
-from geon_lab.primitives.fitting import GOOD, Fit, Sample, best_fit, bounding_box
-from geon_lab.primitives.guesses import principal_axes
-from geon_lab.primitives.outlines import label_pixels
-from geon_lab.primitives.surface import Surface
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.background import background_plane, lies_on, standing_out
+from geon_lab.primitives.solid_fitting.distance import HIGH, LOW
+from geon_lab.primitives.solid_fitting.fitting import GOOD, Fit, Sample, best_fit, bounding_box
+from geon_lab.primitives.solid_fitting.guesses import principal_axes
+from geon_lab.primitives.solid_fitting.outlines import label_pixels
+from geon_lab.primitives.solid_fitting.surface import Surface
 
 SMALLEST = 16  # pixels in a region worth a look
 # These bound the time that a frame takes. Regions are taken largest first.

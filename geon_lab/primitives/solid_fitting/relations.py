@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from geon_lab.primitives import distance
-from geon_lab.primitives.distance import HIGH, ORIGIN
 from geon_lab.primitives.scene_model import Relation
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.distance import HIGH, ORIGIN
 
 TOUCHING = 0.008  # metres: a gap this narrow cannot be told from none
 

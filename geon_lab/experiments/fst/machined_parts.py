@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geon_lab.experiments.cache import cached
-from geon_lab.experiments.turntable import follow_turns
+from geon_lab.experiments.fst.turntable import follow_turns
 from geon_lab.sensors.photographs import Photographs
 from geon_lab.simulation.parts import LABELS, part_mesh
 from geon_lab.simulation.shading import Turntable

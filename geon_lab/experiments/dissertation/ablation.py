@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn.base import clone
 from tqdm import tqdm
 
-from geon_lab.experiments.patch_data import Example, PatchData
-from geon_lab.experiments.patch_trials import (
+from geon_lab.experiments.dissertation.patch_data import Example, PatchData
+from geon_lab.experiments.dissertation.patch_trials import (
     accuracies,
     confusion_matrix,
     fit_with_seed,

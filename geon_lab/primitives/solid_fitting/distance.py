@@ -13,7 +13,7 @@ An infinite bound leaves that side open, so a table is a box with one face.
 import numpy as np
 
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Solid, Sphere
-from geon_lab.primitives.kernels import kernel, solve
+from geon_lab.primitives.solid_fitting.kernels import kernel, solve
 
 AXES, ORIGIN, LOW, HIGH, ROUND = slice(0, 3), 3, 4, 5, 6  # rows
 RADIUS, TAPER, KIND = 0, 1, 2  # columns of the row ROUND

@@ -6,11 +6,11 @@ from itertools import combinations, product
 import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives import distance
-from geon_lab.primitives.distance import AXES, HIGH, LOW, ORIGIN
-from geon_lab.primitives.fitting import Fit, bounding_box, is_plausible, spill_of
-from geon_lab.primitives.pixel_sets import spread
-from geon_lab.primitives.surface import Surface
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.distance import AXES, HIGH, LOW, ORIGIN
+from geon_lab.primitives.solid_fitting.fitting import Fit, bounding_box, is_plausible, spill_of
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
+from geon_lab.primitives.solid_fitting.surface import Surface
 
 FLAT_SIDES = {
     "box": list(product((LOW, HIGH), range(3))),

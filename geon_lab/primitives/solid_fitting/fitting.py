@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives import distance
-from geon_lab.primitives.distance import BOX, CONE, HIGH, LOW, RADIUS, ROUND, TAPER
-from geon_lab.primitives.guesses import guesses, principal_axes
-from geon_lab.primitives.pixel_sets import spread
-from geon_lab.primitives.surface import Surface
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.distance import BOX, CONE, HIGH, LOW, RADIUS, ROUND, TAPER
+from geon_lab.primitives.solid_fitting.guesses import guesses, principal_axes
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
+from geon_lab.primitives.solid_fitting.surface import Surface
 
 LARGEST = 0.75  # metres: anything longer is furniture or architecture
 SLACK = 0.0025  # metres

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from geon_lab.primitives.creases import ARM
-from geon_lab.primitives.kernels import kernel
+from geon_lab.primitives.solid_fitting.creases import ARM
+from geon_lab.primitives.solid_fitting.kernels import kernel
 
 _GOLDEN = (0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1
 

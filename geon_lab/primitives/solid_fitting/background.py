@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from geon_lab.primitives import distance
-from geon_lab.primitives.fitting import LARGEST, Sample, best_fit
-from geon_lab.primitives.guesses import plane, principal_axes
-from geon_lab.primitives.surface import Surface
+from geon_lab.primitives.solid_fitting import distance
+from geon_lab.primitives.solid_fitting.fitting import LARGEST, Sample, best_fit
+from geon_lab.primitives.solid_fitting.guesses import plane, principal_axes
+from geon_lab.primitives.solid_fitting.surface import Surface
 
 FLAT = 1.5  # tolerances within which a point is on a plane
 

@@ -1,0 +1,1 @@
+"""The dissertation's experiments: their images, trials, ablations and published values."""

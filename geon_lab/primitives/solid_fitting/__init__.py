@@ -1,0 +1,1 @@
+"""Our own stages, which are not in the dissertation: they fit solids to what is seen."""
