@@ -80,11 +80,25 @@ def record(
             print(json.dumps(row | numbers), file=file)
 
 
-def expect(holds: object, claim: str) -> None:
-    """Assert a result that the prose states. With other parameters a failure is only noted."""
+def expect(holds: object, claim: str, full_size: bool = False) -> None:
+    """Guard a result that the prose states.
+
+    A false claim stops a batch run that has the default parameters, or only ``quick=True``.
+    In Jupyter, and with other parameters, it is noted under the cell.
+
+    Parameters
+    ----------
+    holds : bool
+        Whether the claim is true in this run.
+    claim : str
+        The claim, worded to follow "it is not true that".
+    full_size : bool
+        Whether the claim needs the full size, so that a quick run only notes its failure.
+    """
     if holds:
         return
-    if os.environ.get(STRICT_VARIABLE):
+    size = os.environ.get(STRICT_VARIABLE)
+    if size == "full" or (size == "quick" and not full_size):
         raise AssertionError(f"the lesson's claim does not hold: {claim}")
     say(f"*The text describes the default parameters. In this run it is not true that {claim}.*")
 

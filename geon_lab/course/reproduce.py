@@ -69,7 +69,7 @@ def reproduce(
             environment = {
                 RUN_CACHE_VARIABLE: str(scratch / "cache"),
                 index.RUN_FOLDER_VARIABLE: str(folder),
-                index.STRICT_VARIABLE: "" if altered[number] else "1",
+                index.STRICT_VARIABLE: _enforced_size(altered[number]),
             }
             try:
                 notebook = execute(notebooks[number], folder, environment, bar.update)
@@ -103,6 +103,13 @@ def reproduce(
     else:
         print(f"The gallery is {out / 'figures' / 'README.md'}")
     return 1 if failed else 0
+
+
+def _enforced_size(altered: parameters.Parameters) -> str:
+    """A lesson's claims are about its default parameters, at full size or quick."""
+    if not altered:
+        return "full"
+    return "quick" if altered == {"quick": True} else ""
 
 
 def _is_committed_copy(out: Path) -> bool:

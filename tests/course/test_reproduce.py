@@ -73,6 +73,22 @@ def test_a_false_claim_fails_at_the_defaults_and_is_named(reproduce, capsys, tmp
     assert not (tmp_path / "out/figures/dissertation").exists()
 
 
+@pytest.mark.parametrize(
+    ("full_size", "altered", "status"),
+    [
+        (False, "-p quick True", 1),
+        (True, "-p quick True", 0),
+        (True, "", 1),
+        (False, "-p quick True -p seed 1", 0),
+    ],
+)
+def test_a_quick_run_enforces_the_claims_that_need_no_full_size(
+    reproduce, full_size, altered, status
+):
+    claim = f"lesson.expect(False, 'it falls', full_size={full_size})"
+    assert reproduce(tiny_lesson(FIGURE_CELL, claim), *altered.split()) == status
+
+
 def test_a_wrong_solution_is_caught(reproduce, capsys):
     assert reproduce(tiny_lesson(FIGURE_CELL, solution="answer = 5"), "--check-exercises") == 1
     assert "exercise 1, solved" in capsys.readouterr().err
