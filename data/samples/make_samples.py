@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.camera import SR4000_CAMERA
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Sphere
-from geon_lab.sensors.swissranger_files import LENS_OFFSET, WORD_AT_30_MHZ
+from geon_lab.sensors.formats.swissranger import LENS_OFFSET, WORD_AT_30_MHZ
 from geon_lab.simulation.rig import rig_frames
 from geon_lab.simulation.scenes import simulate
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from geon_lab.geometry.camera import KINECT_CAMERA, SR4000_CAMERA, Camera
+from geon_lab.sensors.formats.text_tables import open_text
 from geon_lab.sensors.limits import check_size
-from geon_lab.sensors.text_tables import open_text
 
 CameraLike = Camera | str | PathLike[str]
 

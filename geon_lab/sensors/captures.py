@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.sensors.array_files import read_npz_arrays
+from geon_lab.sensors.formats.arrays import read_npz_arrays
 from geon_lab.sensors.frames import range_files_in, window_around
 from geon_lab.sensors.range_files import blaming, read_range_image
 

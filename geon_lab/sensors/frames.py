@@ -12,9 +12,9 @@ from scipy import ndimage
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.cameras import CameraLike
+from geon_lab.sensors.formats.swissranger import SATURATED
 from geon_lab.sensors.limits import NoSuchFrame
 from geon_lab.sensors.range_files import SUFFIXES, read_range_image
-from geon_lab.sensors.swissranger_files import SATURATED
 
 Window = tuple[slice, slice]
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from geon_lab.geometry.camera import SR4000_CAMERA, Camera
 from geon_lab.geometry.range_image import CAPTURE_FORMAT, RangeImage, unit_of
-from geon_lab.sensors import array_files, cloud_files, swissranger_files
 from geon_lab.sensors.cameras import CAMERA_CHOICES, CameraLike, as_camera, check_fit
 from geon_lab.sensors.clouds import orient_grid, project_cloud
+from geon_lab.sensors.formats import arrays, point_clouds, swissranger
+from geon_lab.sensors.formats.text_tables import MAX_CLOUD_COLUMNS, read_table
 from geon_lab.sensors.limits import NoSuchFrame, check_frame
-from geon_lab.sensors.text_tables import MAX_CLOUD_COLUMNS, read_table
 
 _POINT_LISTS = (".xyz", ".xyzn", ".xyzrgb", ".pts")
 _TEXT = (*_POINT_LISTS, ".dat", ".csv", ".tsv", ".txt", ".asc")
@@ -123,29 +123,29 @@ def _read(path: Path, options: _Options) -> Reading:
         check_frame(frame, 1)
     match suffix:
         case ".bdat":
-            return Reading(swissranger_files.read_bdat(path), 1.0)
+            return Reading(swissranger.read_bdat(path), 1.0)
         case ".srs" | ".tof":
             return _read_stream(path, options)
-        case ".npz" if {"format", "points"} <= array_files.npz_shapes(path).keys():
+        case ".npz" if {"format", "points"} <= arrays.npz_shapes(path).keys():
             check_frame(frame, 1)
             return Reading(_read_capture(path), 1.0)
         case ".npz":
-            array = array_files.read_npz(path, frame, options.variable)
+            array = arrays.read_npz(path, frame, options.variable)
         case ".npy":
-            array = array_files.read_npy(path, frame)
+            array = arrays.read_npy(path, frame)
         case ".mat":
-            array = array_files.read_mat(path, frame, options.variable)
+            array = arrays.read_mat(path, frame, options.variable)
         case ".png":
-            array = array_files.read_picture(path, frame)
+            array = arrays.read_picture(path, frame)
         case ".tif" | ".tiff":
-            array = array_files.read_tiff(path, frame)
+            array = arrays.read_tiff(path, frame)
         case ".raw":
-            array, camera = array_files.read_realsense_raw(path, options.camera)
+            array, camera = arrays.read_realsense_raw(path, options.camera)
             options = options._replace(camera=camera)
         case ".pcd":
-            array = cloud_files.read_pcd(path)
+            array = point_clouds.read_pcd(path)
         case ".ply":
-            array = cloud_files.read_ply(path)
+            array = point_clouds.read_ply(path)
         case _:
             return _read_text(path, options)
     return _from_array(array, options)
@@ -153,36 +153,36 @@ def _read(path: Path, options: _Options) -> Reading:
 
 def _read_text(path: Path, options: _Options) -> Reading:
     table = read_table(path)
-    if swissranger_files.is_dat(table):
-        return Reading(*swissranger_files.image_from_dat(table))
+    if swissranger.is_dat(table):
+        return Reading(*swissranger.image_from_dat(table))
     width = options.camera.width if options.camera else None
     columns = table.values.shape[1]
     if path.suffix.lower() in _POINT_LISTS or width != columns <= MAX_CLOUD_COLUMNS:
-        return _from_array(cloud_files.points_from_table(table), options)
-    return _from_array(array_files.depth_from_grid(table.values, options.camera), options)
+        return _from_array(point_clouds.points_from_table(table), options)
+    return _from_array(arrays.depth_from_grid(table.values, options.camera), options)
 
 
 def _read_stream(path: Path, options: _Options) -> Reading:
     camera = options.camera
     if camera is None or camera.shape not in (None, SR4000_CAMERA.shape):
         camera = SR4000_CAMERA  # one of another size was meant for other files of a batch
-    check_fit(camera, (swissranger_files.ROWS, swissranger_files.COLUMNS))
+    check_fit(camera, (swissranger.ROWS, swissranger.COLUMNS))
     stated = options.depth_unit
-    unit = swissranger_files.WORD_AT_30_MHZ if stated is None else unit_of(np.empty(0), stated)
-    return Reading(swissranger_files.read_srs(path, options.frame, camera, unit), unit)
+    unit = swissranger.WORD_AT_30_MHZ if stated is None else unit_of(np.empty(0), stated)
+    return Reading(swissranger.read_srs(path, options.frame, camera, unit), unit)
 
 
 def _read_capture(path: Path) -> RangeImage:
-    arrays = array_files.read_npz_arrays(path, ["format", "points", "amplitude", "confidence"])
-    if (version := arrays.pop("format")) != CAPTURE_FORMAT:
+    layers = arrays.read_npz_arrays(path, ["format", "points", "amplitude", "confidence"])
+    if (version := layers.pop("format")) != CAPTURE_FORMAT:
         raise ValueError(f"it is a capture of format {version}: upgrade geon_lab to open it")
-    return RangeImage(**arrays)
+    return RangeImage(**layers)
 
 
 def _from_array(array: np.ndarray, options: _Options) -> Reading:
     """Interpret (H, W) as depth, (H, W, 3) as an organised cloud and (n, 3) as a loose one."""
     if array.dtype.itemsize == 1:
-        raise ValueError(array_files.NOT_DEPTH)
+        raise ValueError(arrays.NOT_DEPTH)
     if array.dtype.kind not in "iuf":
         raise ValueError("it is not a plain array of numbers; save the depth as one by itself")
     camera, unit = options.camera, unit_of(array, options.depth_unit)
@@ -196,7 +196,7 @@ def _from_array(array: np.ndarray, options: _Options) -> Reading:
         image = RangeImage(project_cloud(array, camera) * np.float32(unit))
     elif array.ndim != 2 or min(array.shape) < 2:
         raise ValueError(f"an array of shape {array.shape} is neither a depth map nor a cloud")
-    elif array_files.is_signed(array):
+    elif arrays.is_signed(array):
         raise ValueError("many of its values are negative, so it is not a map of depth (z forward)")
     elif camera is None:
         raise ValueError(f"a depth map needs the camera that took it (--camera): {CAMERA_CHOICES}")

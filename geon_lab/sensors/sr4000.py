@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.sensors.swissranger_files import SATURATED, image_from_mesa
+from geon_lab.sensors.formats.swissranger import SATURATED, image_from_mesa
 
 LIBRARY_VARIABLE = "GEON_LAB_MESASR"
 

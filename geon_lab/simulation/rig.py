@@ -33,4 +33,4 @@ def rig_frames(
         # Noise grows as 1 / √light, and a saturated pixel reports full scale.
         depth = hits.depth + (sensor.measure(hits, rng) - hits.depth) / np.sqrt(albedo)
         depth[amplitude == 0xFFFD] = sensor.full_scale
-        yield RangeImage(RangeImage.from_depth(depth, sensor.camera).points, amplitude)
+        yield RangeImage(RangeImage.from_depth(depth, sensor.camera, 1.0).points, amplitude)

@@ -37,7 +37,7 @@ def simulate(
     hits = render([solid.mesh() for solid in (*solids, *backdrop)], sensor.camera)
     depth = sensor.measure(hits, np.random.default_rng(rng))
     part_map = np.where(hits.ids <= len(solids), hits.ids, 0)
-    return SimulatedScene(RangeImage.from_depth(depth, sensor.camera), part_map, list(solids))
+    return SimulatedScene(RangeImage.from_depth(depth, sensor.camera, 1.0), part_map, list(solids))
 
 
 def wall(distance: float) -> Box:

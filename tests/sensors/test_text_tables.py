@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from geon_lab.sensors.text_tables import parse_table, read_table
+from geon_lab.sensors.formats.text_tables import parse_table, read_table
 
 TABLES = arrays(
     float,

@@ -12,8 +12,8 @@ import numpy as np
 
 from geon_lab.geometry.camera import Camera
 from geon_lab.sensors.cameras import as_camera, realsense_fields
+from geon_lab.sensors.formats.text_tables import open_text
 from geon_lab.sensors.limits import check_frame, check_size
-from geon_lab.sensors.text_tables import open_text
 
 NOT_DEPTH = (
     "it is an 8-bit or colour picture, and the distances are not in it: save the depth itself, "

@@ -10,8 +10,8 @@ import numpy as np
 
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.formats.text_tables import Table
 from geon_lab.sensors.limits import check_frame
-from geon_lab.sensors.text_tables import Table
 
 ROWS, COLUMNS = 144, 176
 SATURATED = 0xFFF8  # a distance or amplitude word from here up

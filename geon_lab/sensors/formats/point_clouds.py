@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from geon_lab.sensors.formats.text_tables import Table, parse_table
 from geon_lab.sensors.limits import check_size
-from geon_lab.sensors.text_tables import Table, parse_table
 
 
 def read_pcd(path: Path) -> np.ndarray:

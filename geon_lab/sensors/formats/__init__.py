@@ -1,0 +1,1 @@
+"""One reader a file format. `range_files` picks the reader, and makes an image of its array."""
