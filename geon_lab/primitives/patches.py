@@ -160,8 +160,10 @@ class ScaledPatches(BaseEstimator):
         return centers, label_patches(part_map, centers, self.patch_size)
 
     def extract(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """The patches as rows of float32."""
-        return extract_patches(self.scale(image), centers, self.patch_size)
+        """The patches as rows of float32. Beyond the image, its border pixels repeat."""
+        margin = self.patch_size // 2
+        padded = np.pad(self.scale(image), (margin, self.patch_size - 1 - margin), mode="edge")
+        return extract_patches(padded, np.asarray(centers) + margin, self.patch_size)
 
     def scale(self, image: RangeImage) -> np.ndarray:
         """The whole image's depth, from 0 (near) to 1 (far)."""

@@ -70,6 +70,18 @@ def test_the_stage_thins_only_empty_training_patches_and_repeats_no_test_patch()
     assert len(np.unique(centers, axis=0)) == len(centers) > 0.4 * 135 * 167
 
 
+@pytest.mark.parametrize("size", [1, 5, 10])
+def test_any_pixel_can_be_a_centre_and_nothing_outside(size):
+    image, stage = disc((3, 4), 6, (144, 176))[0], patches.ScaledPatches(size)
+    everywhere = np.argwhere(np.ones(image.shape))
+    cut = stage.extract(image, everywhere).reshape(*image.shape, size, size)
+    assert np.array_equal(cut[..., size // 2, size // 2], stage.scale(image))
+    assert cut[0, 0, 0, 0] == stage.scale(image)[0, 0]
+    for outside in ([-1, 0], [0, 176]):
+        with pytest.raises(ValueError, match="outside"):
+            stage.extract(image, [outside])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
