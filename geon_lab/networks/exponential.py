@@ -7,14 +7,14 @@ import numba
 import numpy as np
 from numba.extending import overload
 
+from geon_lab.compiled import compiled
+
 # exp(-100) is subnormal in float32, and subnormals slow a matrix product more than tenfold.
 # exp(-30) is 1e-13: too small to matter beside 1, yet a product of two is still normal.
 EXPONENT_LIMIT = 30.0
 
 # These flags let the compiler fuse and vectorise, but still carry a NaN through.
-kernel = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"}
-)
+kernel = compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
 
 
 def clamped_exp(x: float) -> float:

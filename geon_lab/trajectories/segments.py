@@ -8,11 +8,12 @@ a + t (b − a), and with L = ‖b − a‖ that point's squared distance from x
 so once the distances to the vertices are known, the features are never touched again.
 """
 
-import numba
 import numpy as np
 
+from geon_lab.compiled import compiled
 
-@numba.njit(cache=True, fastmath=True)
+
+@compiled(fastmath=True)
 def two_nearest(
     products: np.ndarray,
     norms: np.ndarray,
@@ -43,7 +44,7 @@ def two_nearest(
     return winner, runner_up
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def project_exactly(
     queries: np.ndarray, vertices: np.ndarray, tails: np.ndarray, heads: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +63,7 @@ def project_exactly(
     return squared, position
 
 
-@numba.njit(cache=True)
+@compiled()
 def trace(
     to_vertices: np.ndarray,
     tails: np.ndarray,

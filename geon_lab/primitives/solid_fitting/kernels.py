@@ -1,10 +1,11 @@
 """What the compiled loops of this folder share."""
 
-import numba
 import numpy as np
 
+from geon_lab.compiled import compiled
+
 # Dividing by zero gives infinity or NaN, as in NumPy. The kernels rely on NaN failing every test.
-kernel = numba.njit(cache=True, error_model="numpy")
+kernel = compiled(error_model="numpy")
 
 
 @kernel

@@ -1,0 +1,35 @@
+"""Compile a loop with numba, and keep the result in a cache on disk that mends itself."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+
+def compiled(**options: Any) -> Callable[[Callable], Any]:
+    """Return a decorator like ``numba.njit(cache=True, **options)``."""
+
+    def decorate(function: Callable) -> Any:
+        kernel: Any = numba.njit(**options)(function)
+        kernel._cache = _MendingCache(function)  # where numba's own cache=True puts its cache
+        return kernel
+
+    return decorate
+
+
+class _MendingCache(FunctionCache):
+    """The cache only saves time, so neither a damaged file nor a full disk may stop the work."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except Exception:  # unpickling a damaged file can raise nearly anything
+            with suppress(OSError):
+                self.flush()
+            return None  # numba then compiles, and saves the result
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*entry)
