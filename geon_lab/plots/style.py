@@ -3,19 +3,20 @@
 import matplotlib as mpl
 from cycler import cycler
 
+from geon_lab.colors import PALETTE, SHAPE_COLORS, shape_color
+
+__all__ = [
+    "COLUMN_WIDTH",
+    "DEPTH_COLORMAP",
+    "PAGE_WIDTH",
+    "PALETTE",
+    "SHAPE_COLORS",
+    "shape_color",
+    "use_style",
+]
+
 COLUMN_WIDTH = 3.5  # inches
 PAGE_WIDTH = 7.0
-
-# Okabe and Ito's colours.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
-SHAPE_COLORS = {
-    "background": "#999999",
-    "box": "#0072B2",
-    "cone": "#D55E00",
-    "cylinder": "#009E73",
-    "sphere": "#CC79A7",
-    "torus": "#E69F00",
-}
 DEPTH_COLORMAP = "cividis_r"  # near is bright
 
 

@@ -1,28 +1,49 @@
 """What was found in a range image: parts, their solids, and how they are joined."""
 
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial.transform import Rotation
 
-from geon_lab.geometry.solids import SOLIDS, Box, Solid
+from geon_lab.colors import shape_color
+from geon_lab.files import write_whole
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.geometry.solids import SOLIDS, Box, Mesh, Solid
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
+SIZES = ("radius", "height", "edge_1", "edge_2", "edge_3")
+LEVEL = np.cos(np.radians(10))  # a support whose normal is within 10° of up can be stood on
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One primitive. Its pixels are those where the scene's ``part_map`` equals ``id``.
+    """One primitive that was found.
 
-    ``solid`` is an oriented bounding `Box` for a shape that was learned from examples alone, and
-    None where the grouping stage fits no solids.
+    Attributes
+    ----------
+    id : int
+        From 1. The part's pixels are those where the scene's ``part_map`` equals it.
+    shape : str
+        "box", "cone", "cylinder", "sphere", or a name that the recogniser was taught.
+    confidence : float
+        From 0 to 1.
+    solid : Box, Cone, Cylinder, Sphere or None
+        In the camera frame. It is an oriented bounding `Box` for a shape that was learned from
+        examples alone, and None where the grouping stage fits no solids.
+    guessed : tuple of str
+        The sizes that the image does not show, of "radius", "height", and a box's "edge_1",
+        "edge_2" and "edge_3", longest first. The solid has a value for them: do not rely on it.
     """
 
     id: int
@@ -33,14 +54,29 @@ class Part:
 
 
 class Support(NamedTuple):
-    """A table, shelf or floor: a point on it, and its unit normal on the side that is seen."""
+    """A table, shelf or floor, in the camera frame.
+
+    Attributes
+    ----------
+    point : ndarray, shape (3,)
+        A point on it, in metres.
+    normal : ndarray, shape (3,)
+        Its unit normal, on the side that is seen.
+    """
 
     point: np.ndarray
     normal: np.ndarray
 
 
 class Relation(NamedTuple):
-    """Two parts that touch: ``part`` is ``kind`` ("on top of" or "beside") ``other``."""
+    """Two parts that touch, read as a sentence: 2 is "on top of" 1.
+
+    Attributes
+    ----------
+    part, other : int
+        The parts' ids.
+    kind : {"on top of", "beside"}
+    """
 
     part: int
     kind: str
@@ -49,30 +85,137 @@ class Relation(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SceneModel:
-    """The parts of a range image. ``part_map`` is (H, W) part ids, and 0 is no part."""
+    """The parts of a range image, how they are joined, and what they stand on.
+
+    `find_primitives` makes one. A notebook shows it as a table.
+
+    Parameters
+    ----------
+    part_map : ndarray of int, shape (H, W)
+        The id of each pixel's part; 0 is no part.
+    parts : sequence of Part
+        Each has an ``id``, a ``shape``, a ``confidence``, a ``solid`` and its ``guessed`` sizes.
+    relations : sequence of Relation
+        The pairs of parts that touch.
+    up : ndarray of shape (3,), or None
+        The unit vector that points up, in the camera frame; None where nothing supports the parts.
+    supports : sequence of Support
+        The tables, shelves and floors that were found: a point and a normal each.
+    image : RangeImage or None
+        The image in which the parts were found, for `show`. It is not saved.
+
+    Attributes
+    ----------
+    objects : list of list of int
+        The ids of the parts that are joined, a list for each object.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import geon_lab as gl
+    >>> from geon_lab.primitives.scene_model import Part, Relation
+    >>> can = Part(1, "cylinder", 0.9, gl.Cylinder(np.array([0, 0, 1]), 0.05, 0.1))
+    >>> roof = Part(2, "cone", 0.8, gl.Cone(np.array([0, -0.1, 1]), 0.05, 0.1))
+    >>> ball = Part(3, "sphere", 0.9, gl.Sphere(np.array([0.3, 0, 1]), 0.04))
+    >>> part_map = np.array([[2, 0], [1, 3]])
+    >>> scene = gl.SceneModel(part_map, [can, roof, ball], [Relation(2, "on top of", 1)])
+    >>> scene.describe()
+    ['a cone on top of a cylinder', 'a sphere']
+    >>> scene.objects
+    [[1, 2], [3]]
+    >>> scene.to_frame()["radius"].tolist()
+    [0.05, 0.05, 0.04]
+    """
 
     part_map: np.ndarray
     parts: Sequence[Part]
     relations: Sequence[Relation] = ()
     up: np.ndarray | None = None
     supports: Sequence[Support] = ()
+    image: RangeImage | None = None
+
+    @property
+    def objects(self) -> list[list[int]]:
+        """The ids of the parts that are joined, a sorted list for each object.
+
+        Parts are joined if they touch, directly or through other parts; sharing a table does not
+        join them. Every part is in one list. One image cannot tell glue from contact, so a mug
+        with its handle is one object, and so are two cartons that are pushed together.
+        """
+        joined = DisjointSet(part.id for part in self.parts)
+        for part, _, other in self.relations:
+            joined.merge(part, other)
+        return sorted(sorted(map(int, ids)) for ids in joined.subsets())
 
     def describe(self) -> list[str]:
-        """Return Biederman's description, a phrase for each relation and each lone part."""
+        """Return Biederman's description of the scene.
+
+        Returns
+        -------
+        list of str
+            A phrase for each relation, and then one for each part that touches no other.
+        """
         names = {part.id: _with_article(part.shape) for part in self.parts}
         related = {k for part, _, other in self.relations for k in (part, other)}
         phrases = [f"{names[part]} {kind} {names[other]}" for part, kind, other in self.relations]
         return phrases + [name for k, name in names.items() if k not in related]
 
+    def upright(self, points: np.ndarray) -> np.ndarray:
+        """Move points from the camera frame to the upright frame of `show` and ``model.glb``.
+
+        There y is up, z points level towards the camera, and x is to the right. The origin is on
+        the support, under the middle of the solids. Without `up`, the image's up is taken;
+        without a level support and a solid, the origin stays at the camera.
+
+        Parameters
+        ----------
+        points : ndarray, shape (..., 3)
+            In the camera frame, in metres.
+
+        Returns
+        -------
+        ndarray, shape (..., 3)
+        """
+        rotation, origin = self._upright_pose
+        return points @ rotation.T - origin
+
+    @cached_property
+    def _upright_pose(self) -> tuple[np.ndarray, np.ndarray]:
+        up = np.array([0, -1.0, 0]) if self.up is None else self.up
+        # Up is matched exactly, and then the line of sight. The camera's x decides the heading
+        # only when the camera looks straight down.
+        rotation = Rotation.align_vectors(
+            [[0, 1, 0], [0, 0, -1], [1, 0, 0]], [up, [0, 0, 1], [1, 0, 0]], [np.inf, 1, 0.1]
+        )[0].as_matrix()
+        corners = [part.solid.mesh().vertices @ rotation.T for part in self.parts if part.solid]
+        levels = [point @ up for point, normal in self.supports if normal @ up > LEVEL]
+        origin = np.zeros(3)
+        if corners and levels:
+            low, high = np.vstack(corners).min(axis=0), np.vstack(corners).max(axis=0)
+            origin = (low + high) / 2
+            origin[1] = min(levels, key=lambda level: abs(level - low[1]))
+        return rotation, origin
+
     def to_frame(self) -> "pd.DataFrame":
-        """Return a row for each part; lengths are metres, and a box's edges come longest first."""
+        """Return a table of the parts.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each part, by id: its ``shape``, ``confidence`` and ``pixels``; its centre
+            ``x``, ``y``, ``z`` in the camera frame; its ``radius`` and ``height``, or ``edge_1``
+            to ``edge_3``, longest first; its ``relations``; its ``object``, an index into
+            `objects`; and its ``guessed`` sizes. Lengths are metres.
+        """
         import pandas as pd  # slow to load, and finding parts does not need it
 
-        columns = ["id", "shape", "confidence", "pixels", "x", "y", "z", "radius", "height"]
-        columns += ["edge_1", "edge_2", "edge_3", "relations"]
+        columns = ["id", "shape", "confidence", "pixels", "x", "y", "z", *SIZES]
+        columns += ["relations", "object", "guessed"]
+        object_of = {k: index for index, ids in enumerate(self.objects) for k in ids}
         rows = []
         for part in self.parts:
             row = _fields(part)
+            row.update(object=object_of[part.id], guessed=", ".join(part.guessed))
             row["pixels"] = np.count_nonzero(self.part_map == part.id)
             row.update(zip("xyz", row.get("center", ()), strict=False))
             edges = sorted(row.get("size", ()), reverse=True)
@@ -87,80 +230,158 @@ class SceneModel:
         return f"SceneModel({'; '.join(self.describe()) or 'no parts'})"
 
     def _repr_html_(self) -> str:
-        if not self.parts:
-            return "<p>No parts.</p>"
         table = self.to_frame().dropna(axis="columns", how="all")
-        return table.to_html(float_format="{:.3f}".format, na_rep="")
+        html = table.to_html(float_format="{:.3f}".format, na_rep="")
+        notes = ["Up is unknown." if self.up is None else f"Up is {_rounded(self.up)}."]
+        for point, normal in self.supports:
+            notes.append(f"A support at {_rounded(point)} m faces {_rounded(normal)}.")
+        return f"{html if self.parts else '<p>No parts.</p>'}<p>{'<br>'.join(notes)}</p>"
 
     def to_json(self) -> str:
-        """Return the text of ``parts.json``."""
+        """Return the text of ``parts.json``.
+
+        Returns
+        -------
+        str
+            The parts, relations, objects, up and supports, in the camera frame.
+        """
         content = {
             "format": FORMAT,
             "parts": [_fields(part) for part in self.parts],
             "relations": [relation._asdict() for relation in self.relations],
+            "objects": self.objects,
+            "up": self.up,
+            "supports": [support._asdict() for support in self.supports],
         }
-        return json.dumps(content, indent=2, allow_nan=False) + "\n"
+        return json.dumps(content, indent=2, allow_nan=False, default=lambda a: a.tolist()) + "\n"
 
     def to_glb(self) -> bytes:
-        """Return the solids as binary glTF: one named mesh a part, in the camera frame."""
+        """Return the content of ``model.glb``.
+
+        Returns
+        -------
+        bytes
+            Binary glTF with a mesh for each solid, named like ``box_1``. It is in metres, in the
+            frame of `upright`, since glTF defines y as up.
+        """
         import trimesh  # slow to load, and finding parts does not need it
 
         scene = trimesh.Scene()
-        for part in self.parts:
-            if part.solid is not None:
-                name = f"{part.shape}_{part.id}"
-                mesh = trimesh.Trimesh(*part.solid.mesh(), process=False)
-                scene.add_geometry(mesh, node_name=name, geom_name=name)
+        for part, mesh in self.upright_meshes():
+            name = f"{part.shape}_{part.id}"
+            color = ImageColor.getrgb(shape_color(part.shape))
+            solid = trimesh.Trimesh(*mesh, vertex_colors=color, process=False)
+            scene.add_geometry(solid, node_name=name, geom_name=name)
         return trimesh.exchange.gltf.export_glb(scene)
 
-    def save(self, folder: str | Path) -> None:
-        """Write ``parts.json``, ``part_map.png`` (16-bit ids) and ``model.glb`` into a folder."""
+    def to_files(self) -> dict[str, bytes]:
+        """Return what `save` writes.
+
+        Returns
+        -------
+        dict of str to bytes
+            The content of ``parts.json``, ``part_map.png`` (16-bit ids) and ``model.glb``.
+        """
         if self.part_map.max(initial=0) >= 2**16:
             raise ValueError("a 16-bit part map cannot hold part ids above 65,535")
-        text, model = self.to_json(), self.to_glb()
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "parts.json").write_text(text, encoding="utf-8")
-        Image.fromarray(self.part_map.astype(np.uint16)).save(folder / "part_map.png")
-        (folder / "model.glb").write_bytes(model)
+        picture = io.BytesIO()
+        Image.fromarray(self.part_map.astype(np.uint16)).save(picture, "png")
+        return {
+            "parts.json": self.to_json().encode(),
+            "part_map.png": picture.getvalue(),
+            "model.glb": self.to_glb(),
+        }
+
+    def save(self, folder: str | Path) -> None:
+        """Write ``parts.json``, ``part_map.png`` and ``model.glb``, each whole or not at all.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if it is missing. Files of those names in it are replaced.
+        """
+        files = self.to_files()
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_whole(Path(folder) / name, content)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """Read what `save` wrote."""
+        """Read what `save` wrote, in this release or an earlier one.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It holds ``parts.json`` and ``part_map.png``.
+
+        Returns
+        -------
+        SceneModel
+            Without its ``image``. Format 1 recorded no up, supports or guessed sizes.
+        """
         path = Path(folder) / "parts.json"
         try:
             content = json.loads(path.read_bytes())  # from bytes, json finds the encoding
-            if content["format"] != FORMAT:
+            if content["format"] not in range(1, FORMAT + 1):
                 raise ValueError(
-                    f"it has format {content['format']!r}; this release reads {FORMAT}"
+                    f"it has format {content['format']!r}; this release reads up to {FORMAT}"
                 )
             json.dumps(content, allow_nan=False)  # refuses NaN and infinity
-            parts = [_part(fields) for fields in content["parts"]]
+            parts = [_part(**fields) for fields in content["parts"]]
             relations = [Relation(**fields) for fields in content["relations"]]
             if {k for r in relations for k in (r.part, r.other)} - {part.id for part in parts}:
                 raise ValueError("a relation names a part that is not there")
             if {relation.kind for relation in relations} - {"on top of", "beside"}:
                 raise ValueError('the kind of a relation is "on top of" or "beside"')
+            up = None if content.get("up") is None else _vector(content["up"])
+            supports = [
+                Support(_vector(fields["point"]), _vector(fields["normal"]))
+                for fields in content.get("supports", [])
+            ]
         except KeyError as error:
             raise ValueError(f"cannot read {path}: it lacks the field {error}") from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot read {path}: {error}") from error
         with Image.open(path.with_name("part_map.png")) as picture:
-            return cls(np.asarray(picture).astype(np.int32), parts, relations)
+            return cls(np.asarray(picture).astype(np.int32), parts, relations, up, supports)
+
+    def upright_meshes(self) -> list[tuple[Part, Mesh]]:
+        """Return the solids as triangles, in the frame of `upright`.
+
+        Returns
+        -------
+        list of (Part, Mesh)
+            One pair for each part that has a solid.
+        """
+        pairs = [(part, part.solid.mesh()) for part in self.parts if part.solid]
+        return [(part, m._replace(vertices=self.upright(m.vertices))) for part, m in pairs]
 
 
 def _fields(part: Part) -> dict[str, Any]:
     fields = {"id": part.id, "shape": part.shape, "confidence": part.confidence}
     fields |= asdict(part.solid) if part.solid else {}
+    fields["guessed"] = part.guessed
     return {name: np.asarray(value).tolist() for name, value in fields.items()}
 
 
-def _part(fields: dict[str, Any]) -> Part:
-    sizes = dict(fields)
-    k, shape, confidence = (sizes.pop(name) for name in ("id", "shape", "confidence"))
-    sizes = {name: np.array(value, dtype=float)[()] for name, value in sizes.items()}
+def _part(**fields: Any) -> Part:
+    k, shape, confidence = (fields.pop(name) for name in ("id", "shape", "confidence"))
+    guessed = tuple(fields.pop("guessed", ()))
+    if set(guessed) - set(SIZES):
+        raise ValueError(f"a part's guessed sizes are a list of names from {', '.join(SIZES)}")
+    sizes: dict[str, Any] = {name: np.array(v, dtype=float)[()] for name, v in fields.items()}
     solid = SOLIDS.get(shape, Box)(**sizes) if sizes else None
-    return Part(int(k), str(shape), float(confidence), solid)
+    return Part(int(k), str(shape), float(confidence), solid, guessed)
+
+
+def _vector(values: Any) -> np.ndarray:
+    if np.shape(values) != (3,):
+        raise ValueError(f"a point or a direction is three numbers, not {values!r}")
+    return np.array(values, dtype=float)
+
+
+def _rounded(vector: np.ndarray) -> str:
+    return "({:z.2f}, {:z.2f}, {:z.2f})".format(*vector)
 
 
 def _with_article(shape: str) -> str:
