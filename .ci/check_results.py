@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from geon_lab.course.results import drift
+from geon_lab.commands.runner.results import drift
 
 faults = drift(Path(__file__).parents[1] / "figures", Path(sys.argv[1]))
 if faults:

@@ -10,8 +10,8 @@ from unittest import mock
 import matplotlib
 from timing import Row, median_seconds
 
+from geon_lab.commands.runner.cells import has_tag, read_notebook
 from geon_lab.course import lesson
-from geon_lab.course.cells import has_tag, read_notebook
 from geon_lab.course.index import lessons
 from geon_lab.plots.live import LivePicture
 

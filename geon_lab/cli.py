@@ -3,53 +3,35 @@
 import argparse
 import atexit
 import gc
+import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+
+from geon_lab.commands import reason
+
+SIGNALLED = 128  # as in a shell, a command that a signal ends has this status plus its number
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit status."""
-    options = _parser().parse_args(arguments)
+    options = vars(_parser().parse_args(arguments))
     # Searching the libraries' long-lived objects for garbage, as they load and again at exit,
     # would take a fifth of the time of `segment`.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Leaving by an exception, as after Ctrl-C, ends child processes and removes partial files.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNALLED + number))
     try:
-        return _run(options)
+        return import_module(f"geon_lab.commands.{options.pop('command')}").run(**options) or 0
     except (ValueError, OSError, ImportError) as error:
-        print(f"geon-lab: {error}", file=sys.stderr)
+        print(f"geon-lab: {reason(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
-
-
-def _run(options: argparse.Namespace) -> int:
-    match options.command:
-        case "reproduce":
-            from geon_lab.course.reproduce import list_lessons, reproduce
-
-            if not options.list:
-                typed = dict(options.parameter)
-                return reproduce(options.what, options.out, typed, options.check_exercises)
-            list_lessons(options.what)
-        case "segment":
-            from geon_lab.course.segment import segment_files
-
-            return segment_files(**{k: v for k, v in vars(options).items() if k != "command"})
-        case "download":
-            from geon_lab.sensors.downloads import download
-
-            print(f"{options.name} is in {download(options.name)}")
-        case "handouts":
-            from geon_lab.course.exercises import write_handouts
-
-            write_handouts(options.out)
-        case "book":
-            from geon_lab.course.book import build_book
-
-            print(f"Open {build_book(options.out)}")
-    return 0
+        return SIGNALLED + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,12 +42,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = commands.add_parser("reproduce", help="run lessons and save their figures").add_argument
     add("what", nargs="*", metavar="WHAT",
-        help="a notebook (07), a figure (6-12, fst-3), dissertation, fst or all "
+        help="a notebook (07), a figure (6-12, fst-3), dissertation, fst, other or all "
         "(default: both papers)")  # fmt: skip
     add("--out", type=Path, default=Path("build"), metavar="DIR", help="default: build")
     add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
         help="change a parameter in each chosen notebook that has it")  # fmt: skip
-    add("--list", action="store_true", help="show the figures and their parameters")
+    add("--list", action="store_true", dest="only_list", help="show the figures and parameters")
     add("--check-exercises", action="store_true", help="also try every exercise's solution")
 
     add = commands.add_parser("segment", help="find the primitives in range files").add_argument
@@ -83,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     add("name", choices=["coil-20", "coil-100", "osd"])
 
     add = commands.add_parser("handouts", help="write the lessons without solutions").add_argument
-    add("--out", type=Path, required=True, metavar="DIR", help="files already there are kept")
+    add("--out", type=Path, required=True, metavar="DIR", help="edited copies are kept")
 
     add = commands.add_parser("book", help="build the static site, in a checkout").add_argument
     add("--out", type=Path, default=Path("build/book"), metavar="DIR", help="default: build/book")

@@ -17,6 +17,7 @@ FOLDERS = [
     "experiments",
     "plots",
     "course",
+    "commands",
 ]
 METHODS = {"primitives", "trajectories"}
 

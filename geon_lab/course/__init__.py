@@ -1,1 +1,1 @@
-"""Running the lessons: figures, exercises, handouts and the book."""
+"""What lessons call: `lesson`, the exercises' checks, and the index of lessons and figures."""

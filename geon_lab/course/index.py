@@ -61,8 +61,11 @@ def figures_of(notebook: str) -> list[PaperFigure]:
 
 
 def select(words: Iterable[str]) -> list[str]:
-    """Return the lessons that notebook numbers, figure numbers, papers or ``all`` ask for."""
-    meanings = {"all": set(lessons())}
+    """Return the lessons that notebook numbers, figure numbers, papers or ``all`` ask for.
+
+    ``other`` means the lessons that make none of the papers' figures.
+    """
+    meanings = {"all": set(lessons()), "other": {n for n in lessons() if not figures_of(n)}}
     for number, path in lessons().items():
         meanings |= {word: {number} for word in (number, str(int(number)), path.stem, path.name)}
     for figure in FIGURES.values():

@@ -2,15 +2,14 @@
 
 import json
 import re
-import shutil
 
 import pytest
 
-from geon_lab.course import results
-from geon_lab.course.cells import read_notebook, tagged
-from geon_lab.course.gallery import write_gallery
+from geon_lab.commands.runner import results
+from geon_lab.commands.runner.cells import read_notebook, tagged
+from geon_lab.commands.runner.gallery import gallery
+from geon_lab.commands.runner.parameters import defaults
 from geon_lab.course.index import FIGURES, lessons
-from geon_lab.course.parameters import defaults
 from geon_lab.paths import PACKAGE
 
 ROOT = PACKAGE.parent
@@ -51,10 +50,8 @@ def test_committed_outputs_come_from_a_clean_full_run(path):
         assert not re.search(r"widget-view|it/s\]|not true that|/(home|tmp|root|work|Users)/", text)
 
 
-def test_the_gallery_is_current(tmp_path):
-    shutil.copytree(ROOT / "figures", tmp_path, dirs_exist_ok=True)
-    write_gallery(tmp_path)
-    assert (tmp_path / "README.md").read_text("utf-8") == PAGES[-1].read_text("utf-8")
+def test_the_gallery_is_current():
+    assert gallery(ROOT / "figures") == PAGES[-1].read_text("utf-8")
     assert all(figure.differs for figure in FIGURES.values())
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from geon_lab.cli import main
-from geon_lab.course.cells import read_notebook, tagged
+from geon_lab.commands.runner.cells import read_notebook, tagged
 from geon_lab.course.checks import CORRECT, NOT_DONE, check
 from geon_lab.course.index import lessons
 from geon_lab.plots.live import LivePicture
@@ -48,6 +48,15 @@ def test_handouts_keep_a_students_work(tmp_path, capsys):
     assert main(["handouts", "--out", str(tmp_path)]) == 0
     assert work.read_text() == "my answers"
     assert f"kept {work}" in capsys.readouterr().out
+
+
+def test_handouts_go_on_after_a_full_disk(tmp_path, capsys, small_disk):
+    with small_disk(3000):
+        assert main(["handouts", "--out", str(tmp_path)]) == 1
+    assert f"{tmp_path / lessons()['00'].name}: File too large" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+    assert main(["handouts", "--out", str(tmp_path)]) == 0
+    assert "kept" not in capsys.readouterr().out
 
 
 def test_a_live_picture_follows_its_control_and_shows_errors_as_text():

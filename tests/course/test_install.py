@@ -67,7 +67,7 @@ def test_the_commands_work(run, package, tmp_path):
     run("geon-lab", "reproduce", "6-2")
     assert (tmp_path / "build/figures/dissertation/fig_6-2.pdf").exists()
     run("geon-lab", "handouts", "--out", "week 1")
-    assert len(list((tmp_path / "week 1").iterdir())) == len(lessons())
+    assert len(list((tmp_path / "week 1").glob("*.ipynb"))) == len(lessons())
     sample = package / "bundled/data/samples/tabletop_depth.png"
     run("geon-lab", "segment", sample, "--camera", "sr4000", "--out", "parts")
     assert json.loads((tmp_path / "parts" / sample.stem / "parts.json").read_text())["parts"]
@@ -75,6 +75,6 @@ def test_the_commands_work(run, package, tmp_path):
 
 def test_a_notebook_copied_alone_runs_on_one_core_in_two_gigabytes(run, tmp_path):
     shutil.copy(lessons()["00"], tmp_path / "alone.ipynb")
-    code = "import papermill; papermill.execute_notebook('alone.ipynb', 'done.ipynb')"
-    assert int(run("python", "-c", ON_ONE_CORE, "python", "-c", code)) < 2 * 2**20
+    execute = ["jupyter", "execute", "alone.ipynb", "--output=done"]
+    assert int(run("python", "-c", ON_ONE_CORE, *execute)) < 2 * 2**20
     assert "image/png" in (tmp_path / "done.ipynb").read_text(encoding="utf-8")

@@ -2,14 +2,20 @@
 
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from geon_lab.cli import main
-from geon_lab.course import index, parameters, results
+from geon_lab.commands.runner import parameters, results
+from geon_lab.course import index
 from geon_lab.paths import PACKAGE
 
 FIGURE_CELL = """
@@ -43,8 +49,9 @@ def tiny_lesson(*sources, solution="answer = 4"):
 @pytest.fixture
 def reproduce(tmp_path, monkeypatch):
     def run(notebook, *arguments):
-        nbformat.write(notebook, tmp_path / "05_tiny.ipynb")
-        monkeypatch.setattr(index, "bundled", lambda name: tmp_path)
+        (tmp_path / "notebooks").mkdir(exist_ok=True)
+        nbformat.write(notebook, tmp_path / "notebooks/05_tiny.ipynb")
+        monkeypatch.setattr(index, "bundled", lambda name: tmp_path / name)
         return main(["reproduce", "4-1", "--out", str(tmp_path / "out"), *arguments])
 
     return run
@@ -89,6 +96,88 @@ def test_a_quick_run_enforces_the_claims_that_need_no_full_size(
     assert reproduce(tiny_lesson(FIGURE_CELL, claim), *altered.split()) == status
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_rerun_replaces_its_own_files_until_one_is_edited(reproduce, tmp_path, capsys):
+    out = tmp_path / "out"
+    assert reproduce(tiny_lesson(FIGURE_CELL)) == 0
+    assert reproduce(tiny_lesson(FIGURE_CELL), "-p", "slope", "3") == 0
+    assert results.read(out / "figures").ours.tolist() == [3]
+    written = contents(out)
+    assert len(written) == 11
+    for path in written.keys() - {out / ".geon-lab.json"}:
+        path.write_bytes(written[path] + b" ")
+        capsys.readouterr()
+        assert reproduce(tiny_lesson(FIGURE_CELL)) == 1
+        printed = capsys.readouterr()
+        assert f"will not replace {path}:" in printed.err
+        assert "Running" not in printed.out
+        assert contents(out) == written | {path: written[path] + b" "}
+        path.write_bytes(written[path])
+
+
+@pytest.mark.parametrize("out", ["out", "."])
+def test_an_edit_made_during_the_run_survives(reproduce, tmp_path, out):
+    mine = tmp_path / out / "notebooks/05_tiny.ipynb"
+    mine.parent.mkdir(parents=True)
+    edit = f"_ = open({str(mine)!r}, 'w').write('mine')"
+    assert reproduce(tiny_lesson(FIGURE_CELL, edit), "--out", str(tmp_path / out)) == 1
+    assert mine.read_text() == "mine"
+
+
+def test_the_committed_copies_are_refreshed_without_a_record(reproduce, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/README.md").write_text("committed")
+    assert reproduce(tiny_lesson(FIGURE_CELL), "--out", str(tmp_path)) == 0
+    assert "| slope | 1 | 2 |" in (tmp_path / "figures/README.md").read_text(encoding="utf-8")
+    assert "image/png" in (tmp_path / "notebooks/05_tiny.ipynb").read_text(encoding="utf-8")
+    assert not list(tmp_path.rglob(".*"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_the_kernel_and_its_workers(tmp_path, stop):
+    started = tmp_path / "started"
+    endless = f"""
+import pathlib, subprocess, sys
+worker = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
+pathlib.Path({str(started)!r}).touch()
+worker.wait()"""
+    nbformat.write(tiny_lesson(endless), tmp_path / "05_tiny.ipynb")
+    script = f"""
+import pathlib, signal, sys
+from geon_lab import cli
+from geon_lab.course import index
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
+index.bundled = lambda name: pathlib.Path({str(tmp_path)!r})
+sys.exit(cli.main(["reproduce", "05"]))"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as command:
+        while not started.exists():
+            assert command.poll() is None
+            time.sleep(0.1)
+        children = psutil.Process(command.pid).children(recursive=True)
+        command.send_signal(stop)
+        assert command.wait(60) == 128 + stop
+    assert len(children) == 2
+    _, left = psutil.wait_procs(children, timeout=3)
+    assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert not (tmp_path / "build").exists()
+
+
+def test_a_kernel_that_dies_is_reported(reproduce, capsys):
+    assert reproduce(tiny_lesson("import os; os._exit(1)")) == 1
+    assert "05_tiny.ipynb failed: cell 2: Kernel died" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("change", [{"metadata": {}}, {"source": "seed = len('abc')"}])
+def test_a_lesson_without_plain_parameters_is_told_what_it_needs(reproduce, capsys, change):
+    notebook = tiny_lesson()
+    notebook.cells[1].update(change)
+    assert reproduce(notebook) == 1
+    assert "05_tiny.ipynb needs a code cell with the tag `parameters`" in capsys.readouterr().err
+
+
 def test_a_wrong_solution_is_caught(reproduce, capsys):
     assert reproduce(tiny_lesson(FIGURE_CELL, solution="answer = 5"), "--check-exercises") == 1
     assert "exercise 1, solved" in capsys.readouterr().err
@@ -121,6 +210,7 @@ def test_typed_text_stays_text():
 
 def test_words_choose_lessons():
     assert len(index.FIGURES) == 32
+    assert sorted(index.select(["other"]) + index.select(index.PAPERS)) == index.select(["all"])
     assert index.select(["fst"]) == ["20", "21", "22"]
     assert index.select(["6-12", "FST-3", "7", "08"]) == ["07", "08", "21"]
 

@@ -1,30 +1,34 @@
-"""The ``segment`` command: range files in, a folder of results for each out."""
+"""`geon-lab segment`: range files in, a folder of results for each out."""
 
 import hashlib
+import io
+import itertools
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 import geon_lab
+from geon_lab.commands import reason
+from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.geometry.range_image import RangeImage, unit_of
 from geon_lab.sensors.cameras import as_camera
 from geon_lab.sensors.range_files import read_with_unit
 
+RESULTS = ("parts.json", "part_map.png", "model.glb", "overview.png")
 
-def segment_files(
+
+def run(
     files: Sequence[Path],
     out: Path,
-    *,
-    camera: str | None = None,
-    depth_unit: float | None = None,
-    frame: int | None = None,
-    variable: str | None = None,
-    max_range: float | None = None,
+    camera: str | None,
+    depth_unit: float | None,
+    frame: int | None,
+    variable: str | None,
+    max_range: float | None,
 ) -> int:
     """Write ``out/NAME`` for each file, and return the exit status: 1 if any file failed."""
     # A bad option is reported once, not for every file.
@@ -39,16 +43,14 @@ def segment_files(
                 image, unit = read_with_unit(path, intrinsics, depth_unit, frame, variable)
             for note in notes:
                 print(f"geon-lab: {path}: {note.message}", file=sys.stderr)
+            image = _within(image, max_range)
             median = np.nanmedian(image.depth)
             print(f"{path}: depth unit {unit:g} m, median distance {median:.2f} m", flush=True)
-            source = hashlib.sha256(
-                ascii((path.resolve(), frame or 0, variable)).encode()
-            ).hexdigest()
-            _segment(_within(image, max_range), _free_folder(out, path.stem, source), source)
+            _segment(image, _free_folders(out, path, frame or 0, variable))
         except Exception as error:  # whatever stops one file must not stop the others
-            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
             subject = getattr(error, "filename", None) or path
-            print(f"geon-lab: {subject}: {reason.removeprefix(f'{path}: ')}", file=sys.stderr)
+            cause = reason(error).removeprefix(f"{subject}: ")
+            print(f"geon-lab: {subject}: {cause}", file=sys.stderr)
             failures += 1
     if failures and len(files) > 1:
         print(f"geon-lab: {failures} of {len(files)} files failed", file=sys.stderr)
@@ -63,32 +65,32 @@ def _within(image: RangeImage, max_range: float | None) -> RangeImage:
     return image.where(image.depth <= max_range)
 
 
-def _free_folder(out: Path, name: str, source: str) -> Path:
-    """Return NAME, or NAME-2 and so on while that holds the results of another input."""
-    name = name.rstrip(". ") or "frame"  # "..", or a name that Windows would shorten
-    folder, number = out / name, 1
-    while folder.is_file() or ((folder / "parts.json").exists() and _source_of(folder) != source):
-        number += 1
-        folder = out / f"{name}-{number}"
-    return folder
+def _free_folders(out: Path, path: Path, frame: int, array: str | None) -> Iterator[OutputFolder]:
+    """Yield those of NAME, NAME-2 and so on where this input's results would harm nothing."""
+    # Each input is a writer of its own, so a rerun finds its folder and a namesake does not.
+    source = hashlib.sha256(ascii((path.resolve(), frame, array)).encode()).hexdigest()
+    name = path.stem.rstrip(". ") or "frame"  # "..", or a name that Windows would shorten
+    for number in itertools.count(1):
+        place = out / (name if number == 1 else f"{name}-{number}")
+        folder = OutputFolder(place, f"segment {source}")
+        if not place.is_file() and not folder.foreign(RESULTS):
+            yield folder
 
 
-def _source_of(folder: Path) -> str | None:
-    """The overview carries a digest of its input's path, so that a rerun finds its own folder."""
-    try:
-        with Image.open(folder / "overview.png") as picture:
-            return picture.info.get("Source")
-    except OSError:
-        return None
-
-
-def _segment(image: RangeImage, folder: Path, source: str) -> None:
+def _segment(image: RangeImage, folders: Iterator[OutputFolder]) -> None:
     from geon_lab.plots.scenes import overview  # slow to load, so bad files are refused first
 
+    folder = next(folders)
+    folder.check(RESULTS)
     scene = geon_lab.find_primitives(image)
-    figure = overview(image, scene)
-    scene.save(folder)
-    figure.savefig(folder / "overview.png", metadata={"Source": source})
+    overview(image, scene).savefig(picture := io.BytesIO(), format="png")
+    files = scene.to_files() | {"overview.png": picture.getvalue()}
+    while True:
+        try:
+            folder.write(files)
+            break
+        except FileExistsError:  # another command took the folder meanwhile
+            folder = next(folders)
     counts = Counter(part.shape for part in scene.parts)
     found = ", ".join(f"{shape} ({count})" for shape, count in counts.most_common())
-    print(f"  {found or 'no parts'}; written to {folder}", flush=True)
+    print(f"  {found or 'no parts'}; written to {folder.path}", flush=True)

@@ -1,22 +1,23 @@
-"""Write ``figures/README.md``: every figure with its lesson and its numbers."""
+"""The text of ``figures/README.md``: every figure with its lesson and its numbers."""
 
 import json
 from pathlib import Path
 
 import pandas as pd
 
-from geon_lab.course import results
+from geon_lab.commands.runner import results
 from geon_lab.course.index import FIGURES, PAPERS, PaperFigure, lessons
 
 INTRODUCTION = """# The figures
 
-`geon-lab reproduce` writes this page. Neither paper's data are public, so every figure is computed
-from simulated data unless it says otherwise: compare patterns, not decimals. Accuracies and shares
-are fractions, and ± is the standard deviation over seeds or, for a share of runs, its standard
-error."""
+`geon-lab reproduce` writes this page. Our copies of the papers have no pictures, so each figure
+follows its caption and the text around it, and may look unlike the printed one. Neither paper's
+data are public, so every figure is computed from simulated data unless it says otherwise: compare
+patterns, not decimals. Accuracies and shares are fractions, and ± is the standard deviation over
+seeds or, for a share of runs, its standard error."""
 
 
-def write_gallery(folder: Path) -> None:
+def gallery(folder: Path) -> str:
     """Describe the figures that ``folder`` holds, and name the command for those it lacks."""
     numbers = results.read(folder)
     blocks = [INTRODUCTION]
@@ -25,7 +26,7 @@ def write_gallery(folder: Path) -> None:
         for figure in FIGURES.values():
             if figure.paper == paper:
                 blocks += _entry(figure, folder, numbers[numbers.figure == figure.number])
-    (folder / "README.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    return "\n\n".join(blocks) + "\n"
 
 
 def _entry(figure: PaperFigure, folder: Path, numbers: pd.DataFrame) -> list[str]:

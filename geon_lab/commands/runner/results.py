@@ -17,16 +17,14 @@ def read(figures_folder: Path) -> pd.DataFrame:
     return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=COLUMNS)
 
 
-def update(figures_folder: Path, remade: Sequence[str], records: Path) -> None:
-    """Replace the rows of the ``remade`` figures by a run's records, and keep the others."""
+def updated(figures_folder: Path, remade: Sequence[str], records: Path) -> str:
+    """Return a folder's table as text, with a run's records for the ``remade`` figures."""
     rows = [row for row in read(figures_folder).to_dict("records") if row["figure"] not in remade]
     if records.exists():
         rows += map(json.loads, records.read_text(encoding="utf-8").splitlines())
     rows.sort(key=lambda row: list(FIGURES).index(row["figure"]))
     table = pd.DataFrame(rows, columns=COLUMNS)
-    table.to_csv(
-        figures_folder / "results.csv", index=False, float_format="%.5g", lineterminator="\n"
-    )
+    return table.to_csv(index=False, float_format="%.5g", lineterminator="\n")
 
 
 def drift(committed: Path, fresh: Path) -> list[str]:

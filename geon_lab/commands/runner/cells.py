@@ -11,6 +11,11 @@ def read_notebook(path: Path) -> NotebookNode:
     return nbformat.read(path, as_version=4)
 
 
+def notebook_bytes(notebook: NotebookNode) -> bytes:
+    """Return the contents of a notebook's file."""
+    return f"{nbformat.writes(nbformat.from_dict(notebook))}\n".encode()
+
+
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     """Say whether a cell carries a tag."""
     return tag in cell.metadata.get("tags", [])

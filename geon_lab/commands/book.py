@@ -1,13 +1,14 @@
 """`geon-lab book`: the lessons, the gallery, the manual and the API as one static site."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import geon_lab
+from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.course.index import lessons
+from geon_lab.files import write_whole
 from geon_lab.paths import IN_CHECKOUT, PACKAGE
 
 SETTINGS = {
@@ -38,41 +39,45 @@ GENERATED_METHODS = [
     for method in ("fit", "partial_fit", "predict", "predict_proba", "score", "transform")
 ] + ["get_metadata_routing", "set_output"]
 PAGES = ("README.md", "CHANGELOG.md", "docs/*.md", "figures/README.md", "figures/*/*.png")
+MADE_BY_SPHINX = ("index.html", "search.html", "_images/*", "_sources/**/*", "_static/**/*")
+# The book's parts, by the first digit of a lesson's number.
+PARTS = {"0": "Shapes in range images", "1": "Shapes in range images", "2": "Active recognition"}
 
 
-def build_book(out: Path) -> Path:
-    """Build the site in ``out`` and return its first page."""
+def run(out: Path) -> None:
+    """Build the site, and copy it to ``out``."""
     if not IN_CHECKOUT:
         raise ValueError("the book needs the docs and figures: build it in a checkout")
-    root = PACKAGE.parent
+    root, output = PACKAGE.parent, OutputFolder(out, "book")
+    pages = [*lessons().values(), *(page for pattern in PAGES for page in root.glob(pattern))]
+    sources = {page.relative_to(root): page.read_bytes() for page in pages}
+    sources[Path("README.md")] += _contents().encode()
+    sources[Path("conf.py")] = "".join(f"{k} = {v!r}\n" for k, v in SETTINGS.items()).encode()
+    sources[Path("api.rst")] = _api_reference().encode()
+    expected = [name.with_suffix(".html") for name in sources if name.suffix != ".png"]
+    expected += [file.relative_to(out) for made in MADE_BY_SPHINX for file in out.glob(made)]
+    output.check(name.as_posix() for name in expected if not (out / name).is_dir())
     with tempfile.TemporaryDirectory() as temporary:
-        source = Path(temporary)
-        for page in [*lessons().values(), *(p for pattern in PAGES for p in root.glob(pattern))]:
-            copy = source / page.relative_to(root)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(page, copy)
-        written = {
-            "conf.py": "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items()),
-            "api.rst": _api_reference(),
-            "README.md": (root / "README.md").read_text(encoding="utf-8") + _contents(),
-        }
-        for name, text in written.items():
-            (source / name).write_text(text, encoding="utf-8")
-        command = [sys.executable, "-m", "sphinx", "-q", "-d", source / "trees", source, out]
+        source, site = Path(temporary, "source"), Path(temporary, "site")
+        for name, content in sources.items():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            write_whole(source / name, content)
+        command = [sys.executable, "-m", "sphinx", "-q", "-d", source / "trees", source, site]
         if subprocess.run(list(map(str, command)), check=False).returncode:
             raise ValueError("Sphinx could not build the book; its messages are above")
-    return Path(shutil.copy(out / "README.html", out / "index.html"))
+        built = [file for file in site.rglob("*") if file.is_file()]
+        files = {file.relative_to(site).as_posix(): file.read_bytes() for file in built}
+    output.write({**files, "index.html": files["README.html"]})
+    print(f"Open {out / 'index.html'}")
 
 
 def _contents() -> str:
-    parts = {
-        "Shapes in range images": "notebooks/[01]*",
-        "Active recognition": "notebooks/2*",
-        "Results": "figures/README",
-        "Manual": "docs/*\napi\nCHANGELOG",
-    }
+    parts: dict[str, list[str]] = {}
+    for number, path in lessons().items():
+        parts.setdefault(PARTS.get(number[0], "More lessons"), []).append(f"notebooks/{path.stem}")
+    parts |= {"Results": ["figures/README"], "Manual": ["docs/*", "api", "CHANGELOG"]}
     return "".join(
-        f"\n```{{toctree}}\n:hidden:\n:glob:\n:caption: {caption}\n\n{pages}\n```\n"
+        "\n".join(["\n```{toctree}\n:hidden:\n:glob:", f":caption: {caption}\n", *pages, "```\n"])
         for caption, pages in parts.items()
     )
 

@@ -1,35 +1,16 @@
-"""Exercises come from one source, the lesson. This makes student copies and tries the solutions.
+"""Try each exercise of a lesson, left blank and with its solution.
 
 An exercise is four cells, tagged ``exercise``, ``blank``, ``check`` and ``solution``. The solution
 is folded Markdown, so a lesson and its student copy run exactly the same code.
 """
 
 import re
-from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from geon_lab.course.cells import clear_outputs, has_tag, read_notebook, tagged
+from geon_lab.commands.runner.cells import has_tag, tagged
 from geon_lab.course.checks import CORRECT, NOT_DONE
-from geon_lab.course.index import lessons
-
-
-def write_handouts(out: Path) -> None:
-    """Write each lesson without its solutions or outputs. A file that exists is left alone."""
-    out.mkdir(parents=True, exist_ok=True)
-    for path in lessons().values():
-        notebook = read_notebook(path)
-        notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
-        for cell in notebook.cells:
-            clear_outputs(cell)
-        try:
-            with (out / path.name).open("x", encoding="utf-8") as file:
-                nbformat.write(notebook, file)
-            print(f"wrote {out / path.name}")
-        except FileExistsError:
-            print(f"kept {out / path.name}: it exists, and may hold someone's work")
 
 
 def append_trials(notebook: NotebookNode) -> None:

@@ -2,15 +2,29 @@
 
 import ast
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from geon_lab.course.cells import tagged
+from geon_lab.commands.runner.cells import read_notebook, tagged
 from geon_lab.course.index import suggest
 
 Parameters = dict[str, Any]
+
+
+def read_lesson(path: Path) -> NotebookNode:
+    """Open a lesson, and make sure that its parameters can be read."""
+    notebook = read_notebook(path)
+    try:
+        defaults(notebook)
+    except (IndexError, SyntaxError, ValueError):
+        raise ValueError(
+            f"{path} needs a code cell with the tag `parameters` that assigns plain values, such "
+            "as `seed = 0`; in JupyterLab, tags are in the right-hand sidebar"
+        ) from None
+    return notebook
 
 
 def defaults(notebook: NotebookNode) -> Parameters:

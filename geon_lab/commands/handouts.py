@@ -1,0 +1,22 @@
+"""`geon-lab handouts`: the lessons as students get them."""
+
+from pathlib import Path
+
+from geon_lab.commands.output_folder import OutputFolder
+from geon_lab.commands.runner.cells import clear_outputs, has_tag, notebook_bytes, read_notebook
+from geon_lab.course.index import lessons
+
+
+def run(out: Path) -> None:
+    """Write each lesson without its solutions or outputs, and keep copies that were worked in."""
+    folder = OutputFolder(out, "handouts")
+    for path in lessons().values():
+        if folder.foreign([path.name]):
+            print(f"kept {out / path.name}: it may hold someone's work")
+            continue
+        notebook = read_notebook(path)
+        notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
+        for cell in notebook.cells:
+            clear_outputs(cell)
+        folder.write({path.name: notebook_bytes(notebook)})
+        print(f"wrote {out / path.name}")
