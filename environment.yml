@@ -14,6 +14,8 @@ dependencies:
   - open3d=0.19.0
   - pillow=12.3.0
   - tifffile=2026.9.20
+  - pyyaml=6.0.3
+  - plotly=7.1.0
   - joblib=1.6.0
   - threadpoolctl=3.7.0
   - platformdirs=4.13.0
@@ -30,6 +32,7 @@ dependencies:
   - pip
   - pip:
       - manifold3d==4.0.0
+      - openexr==3.5.5
       - pypcd4==1.5.1
       - trimesh==5.2.6
       - myst-nb==1.4.0

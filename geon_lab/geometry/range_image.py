@@ -8,17 +8,43 @@ from typing import Self
 
 import numpy as np
 
+from geon_lab.errors import InputError
 from geon_lab.files import write_npz
 from geon_lab.geometry.camera import Camera
+from geon_lab.geometry.depth_units import HOLE, has_return, unit_of
 
 CAPTURE_FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
 class RangeImage:
-    """``points`` is (H, W, 3) in metres, in the camera frame, and NaN where nothing returned.
+    """One 3-D point for each pixel of a depth camera's image.
 
-    A time-of-flight camera adds ``amplitude`` and ``confidence``, (H, W), on its own scales.
+    Parameters
+    ----------
+    points : ndarray, shape (H, W, 3)
+        In metres, with x right, y down and z forward, and NaN where nothing returned. A point
+        whose z is zero, infinite or a float's maximum is replaced by NaN.
+    amplitude, confidence : ndarray, shape (H, W), optional
+        What a time-of-flight camera adds, on its own scales.
+
+    Attributes
+    ----------
+    depth : ndarray, shape (H, W)
+        The z of each pixel.
+    shape : tuple of int
+        (H, W).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> millimetres = np.array([[0, 1000, 1000], [2000, 2000, 2000]])
+    >>> image = RangeImage.from_depth(millimetres, Camera(fx=2, fy=2, cx=1, cy=0.5))
+    >>> image.depth
+    array([[nan,  1.,  1.],
+           [ 2.,  2.,  2.]], dtype=float32)
+    >>> image.points[1, 2]
+    array([1. , 0.5, 2. ], dtype=float32)
     """
 
     points: np.ndarray
@@ -27,30 +53,55 @@ class RangeImage:
 
     def __post_init__(self) -> None:
         if np.ndim(self.points) != 3 or self.points.shape[2] != 3:
-            raise ValueError(
+            raise InputError(
                 f"points must have shape (H, W, 3), not {np.shape(self.points)}; "
                 "RangeImage.from_depth takes a depth map"
             )
         if any(layer.shape != self.shape for layer in self._layers().values()):
-            raise ValueError(f"amplitude and confidence must have the image's shape, {self.shape}")
+            raise InputError(f"amplitude and confidence must have the image's shape, {self.shape}")
+        distance = np.abs(self.depth)
+        if (holes := (distance == 0) | (distance >= np.float32(HOLE))).any():
+            object.__setattr__(self, "points", self.where(~holes).points)
 
     @classmethod
-    def from_depth(cls, depth: np.ndarray, camera: Camera, depth_unit: float | None = None) -> Self:
-        """Lift a map of z values to points.
+    def from_depth(
+        cls, depth: np.ndarray, camera: Camera | np.ndarray, depth_unit: float | None = None
+    ) -> Self:
+        """Lift a map of z values to points: point = z × the pixel's ray.
 
-        Integers are millimetres and floats are metres, unless ``depth_unit`` gives the metres in
-        one unit. Zero, 65535, NaN, infinity and negative values all mean no return.
+        Parameters
+        ----------
+        depth : ndarray, shape (H, W)
+            Zero, negative values, NaN, infinity, 65535 and the type's maximum mean no return.
+        camera : Camera or ndarray of shape (3, 3)
+            The camera that took it, or its matrix.
+        depth_unit : float, optional
+            Metres in one unit of ``depth``. By default it is the camera's; failing that,
+            integers are millimetres and floats are metres.
+
+        Returns
+        -------
+        RangeImage
+
+        Raises
+        ------
+        ValueError
+            If no unit is given and the distances suggest another than the default.
         """
         depth = np.asarray(depth)
+        if depth.ndim != 2 or depth.dtype.kind not in "iuf":
+            raise InputError(f"depth is numbers of shape (H, W), not {depth.dtype} {depth.shape}")
+        if isinstance(camera, np.ndarray | list):
+            camera = Camera.from_matrix(camera)
+            camera.check_fit(depth.shape)
         if not isinstance(camera, Camera):
-            raise ValueError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
-        if depth.ndim != 2:
-            raise ValueError(f"depth must have shape (H, W), not {depth.shape}")
-        returned = np.isfinite(depth) & (depth > 0) & (depth != np.uint16(65535))
-        z = np.multiply(depth, unit_of(depth, depth_unit), dtype=np.float32)
-        z[~returned | (z == np.float32(65.535))] = np.nan  # 65535 mm, converted to metres
-        across, down = _slopes(camera, depth.shape)
-        return cls(np.stack([across * z, down * z, z], axis=-1))
+            raise InputError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
+        across, down, forward = _rays(camera, depth.shape)
+        unit = unit_of(depth, camera.depth_unit if depth_unit is None else depth_unit)
+        z = np.full(depth.shape, np.nan, np.float32)
+        np.multiply(depth, unit, out=z, where=has_return(depth), dtype=np.float32)
+        z[z == np.float32(65.535)] = np.nan  # 65535 mm, converted to metres
+        return cls(np.stack([across * z, down * z, forward * z], axis=-1))
 
     @property
     def depth(self) -> np.ndarray:
@@ -63,16 +114,54 @@ class RangeImage:
         return self.points.shape[0], self.points.shape[1]
 
     def where(self, keep: np.ndarray) -> Self:
-        """Return a copy in which only the pixels of the mask ``keep`` have a return."""
+        """Keep the returns of some pixels.
+
+        Parameters
+        ----------
+        keep : ndarray of bool, shape (H, W)
+
+        Returns
+        -------
+        RangeImage
+            A copy, with NaN at every other pixel.
+        """
         return replace(self, points=np.where(keep[..., None], self.points, np.float32(np.nan)))
 
     def crop(self, rows: slice, columns: slice) -> Self:
-        """Return a window of the image. Its points keep their place in space."""
+        """Cut a window from the image.
+
+        Parameters
+        ----------
+        rows, columns : slice
+
+        Returns
+        -------
+        RangeImage
+            The window. Its points keep their place in space.
+        """
+        if self.depth[rows, columns].size == 0:
+            raise InputError(
+                f"the crop is empty: rows {rows.start}:{rows.stop} and columns {columns.start}:"
+                f"{columns.stop} hold no pixel of an image of shape {self.shape}"
+            )
         layers = {name: layer[rows, columns] for name, layer in self._layers().items()}
         return type(self)(self.points[rows, columns], **layers)
 
     def save(self, path: str | PathLike[str], **labels: np.ndarray) -> Path:
-        """Write a capture that `read_range_image` opens, adding ``.npz`` to a name without it."""
+        """Write a capture, which `read_range_image` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. ``.npz`` is added to a name without it.
+        **labels : ndarray
+            More arrays to store with it.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
         path = Path(path)
         if path.suffix.lower() != ".npz":
             path = path.with_name(f"{path.name}.npz")
@@ -85,15 +174,6 @@ class RangeImage:
 
 
 @functools.lru_cache(maxsize=1)
-def _slopes(camera: Camera, shape: tuple[int, int]) -> np.ndarray:
-    """x / z and y / z of each pixel, (2, H, W), kept for the camera's next frame."""
-    return np.moveaxis(camera.rays(shape, np.float32), -1, 0)[:2].copy()
-
-
-def unit_of(values: np.ndarray, depth_unit: float | None = None) -> float:
-    """Return the metres in one stored unit: as stated, else 0.001 for integers and 1 for floats."""
-    if depth_unit is None:
-        return 0.001 if values.dtype.kind in "iu" else 1.0
-    if not 0 < depth_unit < np.inf:
-        raise ValueError(f"the depth unit is a positive number of metres, not {depth_unit}")
-    return depth_unit
+def _rays(camera: Camera, shape: tuple[int, int]) -> np.ndarray:
+    """The rays' x, y and z, (3, H, W), kept for the camera's next frame."""
+    return np.moveaxis(camera.rays(shape, np.float32), -1, 0).copy()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from geon_lab.errors import InputError
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.formats.arrays import read_npz_arrays
 from geon_lab.sensors.frames import range_files_in, window_around
@@ -58,7 +59,7 @@ def read_labelled_captures(
         with blaming(path):
             labels = read_npz_arrays(path, ["part_map", "part_ids", "part_shapes"])
             if len(labels) < 3:
-                raise ValueError("it has no labels: mark it in notebook 03, or move it elsewhere")
+                raise InputError("it has no labels: mark it in notebook 03, or move it elsewhere")
             ids, names = labels["part_ids"].tolist(), labels["part_shapes"].tolist()
             shapes.append(dict(zip(ids, names, strict=True)))
             _check_labels(image, labels["part_map"], shapes[-1])
@@ -86,6 +87,6 @@ def _reserve_name(folder: Path) -> Path:
 
 def _check_labels(image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]) -> None:
     if part_map.shape != image.shape:
-        raise ValueError(f"the part map has shape {part_map.shape} and the image {image.shape}")
+        raise InputError(f"the part map has shape {part_map.shape} and the image {image.shape}")
     if unnamed := set(np.unique(part_map).tolist()) - {0, *shapes}:
-        raise ValueError(f"no shape is given for part {min(unnamed)}")
+        raise InputError(f"no shape is given for part {min(unnamed)}")

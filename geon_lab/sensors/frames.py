@@ -1,7 +1,6 @@
 """From a camera's frames to one clean image of an object: mask, average, mark and trim."""
 
 import itertools
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
@@ -10,10 +9,12 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from geon_lab.geometry.planes import principal_axes
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.cameras import CameraLike
 from geon_lab.sensors.formats.swissranger import SATURATED
 from geon_lab.sensors.limits import NoSuchFrame
+from geon_lab.sensors.names import natural_order
 from geon_lab.sensors.range_files import SUFFIXES, read_range_image
 
 Window = tuple[slice, slice]
@@ -21,10 +22,6 @@ Window = tuple[slice, slice]
 
 def range_files_in(folder: str | PathLike[str]) -> list[Path]:
     """List a folder's range files in natural order, frame_2 before frame_10."""
-
-    def natural(path: Path) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
-
     files = [
         path
         for path in Path(folder).expanduser().iterdir()
@@ -33,7 +30,10 @@ def range_files_in(folder: str | PathLike[str]) -> list[Path]:
     # A RealSense snapshot comes with a metadata file and a coloured picture.
     snapshots = [path.stem.lower() for path in files if path.suffix.lower() == ".raw"]
     extras = {stem + ending for stem in snapshots for ending in ("_metadata.csv", ".png")}
-    return sorted((path for path in files if path.name.lower() not in extras), key=natural)
+    return sorted(
+        (path for path in files if path.name.lower() not in extras),
+        key=lambda path: natural_order(path.name),
+    )
 
 
 def recorded_frames(
@@ -161,5 +161,5 @@ def _dominant_plane(points: np.ndarray) -> tuple[np.ndarray, float]:
     near = np.abs(points @ normals.T - np.sum(normals * a, axis=1)) < 0.01
     inliers = points[near[:, np.argmax(proper * near.sum(axis=0))]]
     center = inliers.mean(axis=0)
-    normal = np.linalg.svd(inliers - center, full_matrices=False)[2][-1]
+    normal = principal_axes(inliers)[0]
     return normal * np.sign(normal @ center), float(abs(normal @ center))

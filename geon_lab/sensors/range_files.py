@@ -1,6 +1,5 @@
 """Open any supported range file as a `RangeImage`, in metres and in our camera frame."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -9,22 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.geometry.camera import SR4000_CAMERA, Camera
-from geon_lab.geometry.range_image import CAPTURE_FORMAT, RangeImage, unit_of
-from geon_lab.sensors.cameras import CAMERA_CHOICES, CameraLike, as_camera, check_fit
+from geon_lab.errors import InputError
+from geon_lab.geometry.camera import OFF_CENTER, SR4000_CAMERA, Camera
+from geon_lab.geometry.depth_units import unit_of
+from geon_lab.geometry.range_image import CAPTURE_FORMAT, RangeImage
+from geon_lab.sensors.cameras import CAMERA_CHOICES, CameraLike, camera_for, read_cameras
 from geon_lab.sensors.clouds import orient_grid, project_cloud
-from geon_lab.sensors.formats import arrays, point_clouds, swissranger
+from geon_lab.sensors.formats import arrays, pictures, point_clouds, realsense, swissranger
+from geon_lab.sensors.formats.text_grids import depth_from_grid
 from geon_lab.sensors.formats.text_tables import MAX_CLOUD_COLUMNS, read_table
-from geon_lab.sensors.limits import NoSuchFrame, check_frame
+from geon_lab.sensors.limits import check_frame
 
 _POINT_LISTS = (".xyz", ".xyzn", ".xyzrgb", ".pts")
 _TEXT = (*_POINT_LISTS, ".dat", ".csv", ".tsv", ".txt", ".asc")
 _MANY_FRAMES = (".srs", ".tof", ".png", ".tif", ".tiff", ".npy", ".npz", ".mat")
-SUFFIXES = (*_TEXT, *_MANY_FRAMES, ".bdat", ".raw", ".pcd", ".ply")
+SUFFIXES = (*_TEXT, *_MANY_FRAMES, ".bdat", ".exr", ".raw", ".pcd", ".ply")
+_RECORDINGS = (".bag", ".db3", ".mcap")
 
-# Median distances in metres that a depth camera could have seen. A stated unit gets more trust.
-_PLAUSIBLE_IF_ASSUMED, _PLAUSIBLE_IF_STATED = (0.1, 20.0), (0.02, 50.0)
-_USUAL_REACH = 5.0  # beyond it, integers are often in a finer unit than millimetres
+# Metres. A stated unit is trusted, unless it leaves no pixel at all in this range.
+_POSSIBLE_RANGE = (0.01, 200.0)
+_OFF_CENTER_IN_CROPS = 0.4  # a file with a camera for each image may describe crops, as T-LESS does
 
 
 class Reading(NamedTuple):
@@ -39,6 +42,7 @@ class _Options(NamedTuple):
     depth_unit: float | None
     frame: int
     variable: str | None
+    off_center: float
 
 
 def read_range_image(
@@ -52,23 +56,40 @@ def read_range_image(
 
     Parameters
     ----------
-    path
+    path : str or path
         The file. Its extension, in either case, names its format.
-    camera
-        A `Camera`, ``"kinect"``, ``"sr4000"``, ``"fx,fy,cx,cy"``, an Open3D intrinsics JSON file
-        or a RealSense metadata file. Depth maps and unorganised clouds need it; files that bring
-        their own geometry keep it.
-    depth_unit
-        Metres in one stored unit. By default integers are millimetres and floats are metres.
-    frame
+    camera : Camera, str, path or ndarray, optional
+        A `Camera`, ``"kinect"``, ``"sr4000"``, ``"fx,fy,cx,cy"``, a 3×3 matrix, or a camera file
+        from Open3D, BOP, ROS, OpenCV or the RealSense Viewer. Depth maps and unorganised clouds
+        need it; files that bring their own geometry keep it.
+    depth_unit : float, optional
+        Metres in one stored unit. By default it is the one that the camera file states; failing
+        that, integers are millimetres and floats are metres.
+    frame : int, optional
         Which frame of a stream or a stack, from 0, which is the default.
-    variable
-        Which array of a ``.mat`` or ``.npz`` file, if several could be the depth.
+    variable : str, optional
+        Which array of a ``.mat`` or ``.npz`` file, or which channel of an ``.exr`` file, if
+        several could be the depth.
+
+    Returns
+    -------
+    RangeImage
+        One point a pixel, in metres, with x right, y down and z forward.
 
     Raises
     ------
     ValueError
-        If the file is damaged, too large or ambiguous. The message names the cause.
+        If the file is damaged, too large or ambiguous, or if its distances suggest another unit
+        than the default. The message names the cause.
+
+    Examples
+    --------
+    >>> from geon_lab.paths import bundled
+    >>> image = read_range_image(bundled("data/samples") / "tabletop_depth.png", camera="sr4000")
+    >>> image.shape
+    (144, 176)
+    >>> print(f"{image.depth[72, 88]:.1f} m")
+    1.0 m
     """
     return read_with_unit(path, camera, depth_unit, frame, variable).image
 
@@ -82,17 +103,17 @@ def read_with_unit(
 ) -> Reading:
     """Do what `read_range_image` does, and also say which depth unit it took."""
     path = Path(path).expanduser()
-    options = _Options(
-        None if camera is None else as_camera(camera), depth_unit, frame or 0, variable
-    )
+    cameras = {} if camera is None else read_cameras(camera)
+    off_center = _OFF_CENTER_IN_CROPS if len(cameras) > 1 else OFF_CENTER
     with path.open("rb") as file:
         is_empty = not file.read(1)
     with blaming(path), np.errstate(over="ignore", invalid="ignore"):
         if is_empty:
-            raise ValueError("the file is empty")
-        reading = _read(path, options)
+            raise InputError("the file is empty")
+        its_camera = camera_for(path, cameras) if cameras else None
+        reading = _read(path, _Options(its_camera, depth_unit, frame or 0, variable, off_center))
         if np.isnan(reading.image.depth).all():
-            raise ValueError("it is empty: no pixel has a return (a positive, finite depth)")
+            raise InputError("it is empty: no pixel has a return (a positive, finite depth)")
     return reading
 
 
@@ -101,24 +122,27 @@ def blaming(path: Path) -> Iterator[None]:
     """Name the file in any error, and turn what the format libraries raise into a ValueError."""
     try:
         yield
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
     except Exception as error:
-        if isinstance(error, ImportError) or getattr(error, "errno", None):
+        if isinstance(error, ImportError | MemoryError) or getattr(error, "errno", None):
             raise
-        origin = error.__traceback__
-        while origin and origin.tb_next:
-            origin = origin.tb_next
-        ours = origin and origin.tb_frame.f_globals["__name__"].startswith("geon_lab.")
-        if ours and type(error) in (ValueError, NoSuchFrame):
-            raise type(error)(f"{path}: {error}") from None
         detail = str(error).partition("\n")[0][:200]
         message = f"{path}: it is truncated, damaged or not a {path.suffix} file ({detail})"
-        raise ValueError(message) from error
+        raise InputError(message) from error
 
 
 def _read(path: Path, options: _Options) -> Reading:
-    suffix, frame = path.suffix.lower(), options.frame
+    suffix = path.suffix.lower()
+    camera, frame, variable = options.camera, options.frame, options.variable
+    if suffix in _RECORDINGS:
+        raise InputError(
+            "it is a recording, so export a frame of it: play it in the RealSense Viewer and save "
+            "a depth snapshot (.raw), or save a ROS depth topic as a 16-bit PNG and its "
+            "camera_info as YAML"
+        )
     if suffix not in SUFFIXES:
-        raise ValueError(f"its format is unknown; these are read: {' '.join(sorted(SUFFIXES))}")
+        raise InputError(f"its format is unknown; these are read: {' '.join(sorted(SUFFIXES))}")
     if suffix not in _MANY_FRAMES:
         check_frame(frame, 1)
     match suffix:
@@ -130,17 +154,19 @@ def _read(path: Path, options: _Options) -> Reading:
             check_frame(frame, 1)
             return Reading(_read_capture(path), 1.0)
         case ".npz":
-            array = arrays.read_npz(path, frame, options.variable)
+            array = arrays.pick_frame(arrays.read_npz(path, variable), frame, camera)
         case ".npy":
-            array = arrays.read_npy(path, frame)
+            array = arrays.pick_frame(arrays.read_npy(path), frame, camera)
         case ".mat":
-            array = arrays.read_mat(path, frame, options.variable)
+            array = arrays.pick_frame(arrays.read_mat(path, variable), frame, camera)
         case ".png":
-            array = arrays.read_picture(path, frame)
+            array = pictures.read_picture(path, frame)
         case ".tif" | ".tiff":
-            array = arrays.read_tiff(path, frame)
+            array = pictures.read_tiff(path, frame)
+        case ".exr":
+            array = pictures.read_exr(path, variable)
         case ".raw":
-            array, camera = arrays.read_realsense_raw(path, options.camera)
+            array, camera = realsense.read_realsense_raw(path, camera)
             options = options._replace(camera=camera)
         case ".pcd":
             array = point_clouds.read_pcd(path)
@@ -159,14 +185,14 @@ def _read_text(path: Path, options: _Options) -> Reading:
     columns = table.values.shape[1]
     if path.suffix.lower() in _POINT_LISTS or width != columns <= MAX_CLOUD_COLUMNS:
         return _from_array(point_clouds.points_from_table(table), options)
-    return _from_array(arrays.depth_from_grid(table.values, options.camera), options)
+    return _from_array(depth_from_grid(table.values, options.camera), options)
 
 
 def _read_stream(path: Path, options: _Options) -> Reading:
     camera = options.camera
     if camera is None or camera.shape not in (None, SR4000_CAMERA.shape):
         camera = SR4000_CAMERA  # one of another size was meant for other files of a batch
-    check_fit(camera, (swissranger.ROWS, swissranger.COLUMNS))
+    camera.check_fit((swissranger.ROWS, swissranger.COLUMNS))
     stated = options.depth_unit
     unit = swissranger.WORD_AT_30_MHZ if stated is None else unit_of(np.empty(0), stated)
     return Reading(swissranger.read_srs(path, options.frame, camera, unit), unit)
@@ -175,55 +201,46 @@ def _read_stream(path: Path, options: _Options) -> Reading:
 def _read_capture(path: Path) -> RangeImage:
     layers = arrays.read_npz_arrays(path, ["format", "points", "amplitude", "confidence"])
     if (version := layers.pop("format")) != CAPTURE_FORMAT:
-        raise ValueError(f"it is a capture of format {version}: upgrade geon_lab to open it")
+        raise InputError(f"it is a capture of format {version}: upgrade geon_lab to open it")
     return RangeImage(**layers)
 
 
 def _from_array(array: np.ndarray, options: _Options) -> Reading:
     """Interpret (H, W) as depth, (H, W, 3) as an organised cloud and (n, 3) as a loose one."""
     if array.dtype.itemsize == 1:
-        raise ValueError(arrays.NOT_DEPTH)
+        raise InputError(pictures.NOT_DEPTH)
     if array.dtype.kind not in "iuf":
-        raise ValueError("it is not a plain array of numbers; save the depth as one by itself")
-    camera, unit = options.camera, unit_of(array, options.depth_unit)
+        raise InputError("it is not a plain array of numbers; save the depth as one by itself")
+    camera, stated = options.camera, options.depth_unit
     if array.ndim == 2 and len(array) == 3 and array.shape[1] > 100:  # one point a column
         array = array.T
     if array.ndim == 2 and len(array) > 100 and 3 < array.shape[1] <= MAX_CLOUD_COLUMNS:
         array = array[:, :3]  # the rest are colours or normals
-    if array.ndim == 3 and array.shape[2] == 3:
-        image = RangeImage(orient_grid(array) * np.float32(unit))
-    elif array.ndim == 2 and array.shape[1] == 3:
-        image = RangeImage(project_cloud(array, camera) * np.float32(unit))
+    if array.ndim in (2, 3) and array.shape[-1] == 3:
+        points = orient_grid(array) if array.ndim == 3 else project_cloud(array, camera)
+        # The camera's unit is that of its depth maps, and not of a cloud made from one.
+        unit = unit_of(np.abs(array[..., 2]), stated)
+        image = RangeImage(points * np.float32(unit))
     elif array.ndim != 2 or min(array.shape) < 2:
-        raise ValueError(f"an array of shape {array.shape} is neither a depth map nor a cloud")
+        raise InputError(f"an array of shape {array.shape} is neither a depth map nor a cloud")
     elif arrays.is_signed(array):
-        raise ValueError("many of its values are negative, so it is not a map of depth (z forward)")
+        raise InputError("many of its values are negative, so it is not a map of depth (z forward)")
     elif camera is None:
-        raise ValueError(f"a depth map needs the camera that took it (--camera): {CAMERA_CHOICES}")
+        raise InputError(f"a depth map needs the camera that took it (`camera`): {CAMERA_CHOICES}")
     else:
-        check_fit(camera, array.shape)
+        camera.check_fit(array.shape, options.off_center)
+        unit = unit_of(array, camera.depth_unit if stated is None else stated)
         image = RangeImage.from_depth(array, camera, unit)
-        if options.depth_unit is None and array.dtype.kind != "f" and 0 < array.max() <= 255:
-            raise ValueError(
-                "no value is above 255, as in an 8-bit picture of depth; if they are true "
-                "distances, give the metres in one unit with --depth-unit"
-            )
-    _check_distance(image, unit, stated=options.depth_unit is not None)
+    _check_possible(image, unit)
     return Reading(image, unit)
 
 
-def _check_distance(image: RangeImage, unit: float, stated: bool) -> None:
+def _check_possible(image: RangeImage, unit: float) -> None:
+    """Catch a unit that is a thousand times out, or is given as units in a metre."""
     depth = image.depth[:: image.shape[0] // 100 + 1]
     depth = depth[~np.isnan(depth)]
-    if depth.size == 0:
-        return
-    median = np.median(depth)
-    message = (
-        f"a depth unit of {unit:g} m puts the scene {median:.3g} m away. If that is wrong, give "
-        "the metres in one stored unit with --depth-unit: 1 for metres, 0.001 for millimetres"
-    )
-    nearest, farthest = _PLAUSIBLE_IF_STATED if stated else _PLAUSIBLE_IF_ASSUMED
-    if not nearest <= median <= farthest:
-        raise ValueError(message)
-    if not stated and unit != 1 and median > _USUAL_REACH:
-        warnings.warn(f"{message}, 0.0001 for tenths of one", stacklevel=2)
+    if depth.size and (depth.max() < _POSSIBLE_RANGE[0] or depth.min() > _POSSIBLE_RANGE[1]):
+        raise InputError(
+            f"a depth unit of {unit:g} m puts the scene {np.median(depth):.3g} m away: give the "
+            "metres in one stored unit with `depth_unit`, such as 1, or 0.001 for millimetres"
+        )

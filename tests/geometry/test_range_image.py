@@ -33,7 +33,7 @@ def test_distorted_rays_project_back_onto_their_pixels():
         (lambda: RangeImage(np.ones((4, 4))), "from_depth"),
         (lambda: RangeImage.from_depth(np.ones((4, 4)), SR4000_CAMERA), "176×144"),
         (lambda: Camera(1, 1, 0, 0, width=4), "width and height"),
-        (lambda: Camera(1, 1, 0, 0, distortion=(0.1,) * 5), "two radial"),
+        (lambda: Camera(1, 1, 0, 0, distortion=(0.1,) * 3), "first 2, 4, 5 or 8"),
         (lambda: Camera(1, 1, 0, 0, 9, 9, distortion=(-0.9, 0)).rays(), "folds"),
     ],
 )

@@ -1,7 +1,6 @@
 """One depth map, saved in every way, must come back as the same points."""
 
 import io
-import json
 import struct
 import tracemalloc
 import zipfile
@@ -20,7 +19,6 @@ from scipy.io import savemat
 
 from geon_lab.geometry.camera import KINECT_CAMERA, Camera
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.sensors.cameras import as_camera
 from geon_lab.sensors.range_files import read_range_image
 
 METADATA = (
@@ -150,13 +148,13 @@ def test_a_damaged_header_gives_an_image_or_a_message(files, camera, name, place
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [
-        ("16-bit.png", {"camera": None}, "needs the camera.*--camera"),
-        ("forward.xyz", {"camera": None}, "needs a camera.*--camera"),
+        ("16-bit.png", {"camera": None}, "needs the camera.*`camera`"),
+        ("forward.xyz", {"camera": None}, "needs a camera.*`camera`"),
         ("forward.xyz", {"camera": "500,500,19.5,14.5"}, "outside the camera's view"),
         ("16-bit.png", {"camera": "kinect"}, "640×480.*40×30"),
         ("16-bit.png", {"camera": "525,525,319.5,239.5"}, "another image size"),
-        ("16-bit.png", {"depth_unit": 1}, "m away.*--depth-unit"),
-        ("float64.tiff", {"depth_unit": 0.001}, "m away.*--depth-unit"),
+        ("16-bit.png", {"depth_unit": 1}, "m away.*`depth_unit`"),
+        ("float64.tiff", {"depth_unit": 0.001}, "m away.*`depth_unit`"),
         ("16-bit.png", {"depth_unit": -1}, "positive number"),
         ("16-bit.png", {"frame": 1}, "no frame 1"),
         ("binary.pcd", {"frame": 1}, "no frame 1"),
@@ -173,10 +171,10 @@ UNCLEAR = {
     "8-bit.png": (lambda f, d: Image.fromarray((d // 8).astype("u1")).save(f), "8-bit"),
     "colour.png": (lambda f, d: Image.new("RGB", (40, 30), "red").save(f), "colour"),
     "colour.tif": (lambda f, d: tifffile.imwrite(f, np.dstack([d, d // 2, d])), "colour"),
-    "widened.png": (lambda f, d: Image.fromarray(d // 8).save(f), "8-bit.*--depth-unit"),
-    "two.mat": (lambda f, d: savemat(f, {"raw": d, "filled": d}), "raw.*filled.*--variable"),
+    "widened.png": (lambda f, d: Image.fromarray(d // 8).save(f), "8-bit.*`depth_unit`"),
+    "two.mat": (lambda f, d: savemat(f, {"raw": d, "filled": d}), "raw.*filled.*`variable`"),
     "7.3.mat": (lambda f, d: f.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM"), "-v7"),
-    "float mm.npy": (lambda f, d: np.save(f, d * 1.0), "--depth-unit"),
+    "float mm.npy": (lambda f, d: np.save(f, d * 1.0), "`depth_unit`"),
     "x.npy": (lambda f, d: np.save(f, d / 1000 - 1), "negative"),
     "nothing.npy": (lambda f, d: np.save(f, 0 * d), "no pixel has a return"),
     "pickle.npy": (lambda f, d: np.save(f, np.array({"depth": d})), "never loaded"),
@@ -204,12 +202,6 @@ def test_variable_frame_and_unit_settle_what_is_unclear(tmp_path, millimetres, c
     for path in tmp_path.iterdir():
         image = read_range_image(path, camera, depth_unit=1e-4, frame=4, variable="depths")
         np.testing.assert_allclose(image.points, points, atol=1e-6)
-
-
-def test_a_far_but_possible_scene_is_read_with_a_warning(tmp_path, millimetres, camera):
-    np.save(tmp_path / "tenths.npy", millimetres * 10)
-    with pytest.warns(UserWarning, match="--depth-unit"):
-        assert read_range_image(tmp_path / "tenths.npy", camera).depth[0, 1] == pytest.approx(9.03)
 
 
 def test_a_snapshot_needs_its_metadata_and_a_depth_stream(tmp_path, millimetres, points):
@@ -266,26 +258,10 @@ def test_a_coarse_cloud_is_filled_on_its_surfaces_but_not_across_a_jump(tmp_path
 def test_the_camera_suggested_for_a_cloud_holds_it(files, points):
     with pytest.raises(ValueError, match="would hold it") as refusal:
         read_range_image(files / "forward.xyz")
-    image = read_range_image(files / "forward.xyz", str(refusal.value).split()[-4])
+    image = read_range_image(files / "forward.xyz", str(refusal.value).split('"')[-2])
     assert np.isfinite(image.depth).sum() > 0.9 * len(loose(points))
     with pytest.warns(UserWarning, match="outside the camera's view"):
         read_range_image(files / "forward.xyz", "60,60,19.5,14.5,40,30")
-
-
-def test_cameras_by_name_numbers_and_file(tmp_path, camera):
-    columns = {"width": 40, "height": 30, "intrinsic_matrix": [50, 0, 0, 0, 52, 0, 19.5, 14.5, 1]}
-    rows = columns | {"intrinsic_matrix": [[50, 0, 19.5], [0, 52, 14.5], [0, 0, 1]]}
-    contents = [json.dumps(columns), json.dumps({"intrinsic": rows}), METADATA]
-    contents.append(METADATA.replace(",", ";").replace(".", ","))
-    for content in contents:
-        (tmp_path / "camera").write_text(content, encoding="utf-8-sig", newline="\r\n")
-        assert as_camera(tmp_path / "camera") == camera
-    assert as_camera("50, 52, 19.5, 14.5, 40, 30") == camera
-    assert as_camera(" Kinect") == KINECT_CAMERA
-    (tmp_path / "camera").write_text('{"width": 40}')
-    for wrong in ("kinekt", "1,2,3", "0,1,2,3", "1,1,1,1,0,9", tmp_path / "camera"):
-        with pytest.raises(ValueError, match="camera"):
-            as_camera(wrong)
 
 
 @pytest.mark.parametrize("scene", ["learn0", "test63"])

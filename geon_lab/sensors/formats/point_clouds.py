@@ -3,10 +3,11 @@
 import io
 import re
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from geon_lab.errors import InputError
 from geon_lab.sensors.formats.text_tables import Table, parse_table
 from geon_lab.sensors.limits import check_size
 
@@ -16,7 +17,7 @@ def read_pcd(path: Path) -> np.ndarray:
     from pypcd4 import Encoding, MetaData, PointCloud
 
     with path.open("rb") as file:
-        header = MetaData.parse_header(_header_lines(file, last="DATA"))
+        header = MetaData.parse_header(_completed(_header_lines(file, last="DATA")))
         check_size(header.points)
         fields = header.build_dtype().names or ()
         columns = _xyz_columns(fields)
@@ -24,8 +25,8 @@ def read_pcd(path: Path) -> np.ndarray:
             values = parse_table(io.TextIOWrapper(file, "utf-8", "replace")).values
             points = values[:, columns]
         else:
-            file.seek(0)
-            cloud = PointCloud.from_fileobj(file).pc_data
+            content: Any = io.BytesIO(header.compose_header().encode() + file.read())
+            cloud = PointCloud.from_fileobj(content).pc_data
             points = np.stack([cloud[fields[k]] for k in columns], axis=-1)
     _check_count(len(points), header.width * header.height)
     if min(header.height, header.width) > 1:
@@ -39,7 +40,7 @@ def read_ply(path: Path) -> np.ndarray:
         header = "\n".join(_header_lines(file, last="end_header"))
         vertices = re.search(r"^element\s+vertex\s+(\d+)(.*?)^(element|end_)", header, re.M | re.S)
         if vertices is None:
-            raise ValueError("its header lists no vertices")
+            raise InputError("its header lists no vertices")
         count, fields = int(vertices[1]), re.findall(r"^property.*\s(\S+)$", vertices[2], re.M)
         check_size(count)
         columns = _xyz_columns(tuple(fields))
@@ -51,8 +52,10 @@ def read_ply(path: Path) -> np.ndarray:
             return values.reshape(count, len(fields))[:, columns]
         from trimesh.exchange.ply import load_ply
 
-        file.seek(0)
-        return load_ply(file, fix_texture=False, skip_materials=True)["vertices"]
+        # PCL always lists faces, even none, and trimesh fails on an empty element.
+        header = re.sub(r"^element\s+\w+\s+0\n(property.*\n)*", "", header, flags=re.M)
+        content = io.BytesIO(f"{header}\n".encode() + file.read())
+        return load_ply(content, fix_texture=False, skip_materials=True)["vertices"]
 
 
 def points_from_table(table: Table) -> np.ndarray:
@@ -68,7 +71,7 @@ def points_from_table(table: Table) -> np.ndarray:
             return values[:, _xyz_columns(tuple(names))]
     values = values[:, ~np.isnan(values).all(axis=0)]
     if values.shape[1] < 3:
-        raise ValueError(f"it has {values.shape[1]} columns: neither x, y, z nor a grid of depths")
+        raise InputError(f"it has {values.shape[1]} columns: neither x, y, z nor a grid of depths")
     return values[:, :3]
 
 
@@ -78,19 +81,26 @@ def _header_lines(file: BinaryIO, last: str) -> list[str]:
         lines.append(file.readline(1000).decode("utf-8-sig", "replace").strip())
         if lines[-1].startswith(last):
             return lines
-    raise ValueError(f"it is truncated or of another format: no {last} line ends its header")
+    raise InputError(f"it is truncated or of another format: no {last} line ends its header")
+
+
+def _completed(header: list[str]) -> list[str]:
+    """Read a PCD header as PCL does: it ignores VERSION, and COUNT and WIDTH may be left out."""
+    given = {key: values for key, *values in map(str.split, filter(None, header))}
+    defaults = {"COUNT": ["1"] * len(given["FIELDS"]), "WIDTH": given["POINTS"]}
+    return [" ".join([key, *v]) for key, v in (defaults | given).items() if key != "VERSION"]
 
 
 def _xyz_columns(fields: tuple[str, ...]) -> list[int]:
     names = [field.lower() for field in fields]
     if not {"x", "y", "z"} <= set(names):
-        raise ValueError(f"it has no x, y and z, only {', '.join(fields)}")
+        raise InputError(f"it has no x, y and z, only {', '.join(fields)}")
     return [names.index(axis) for axis in "xyz"]
 
 
 def _check_count(found: int, promised: int) -> None:
     if found != promised:
-        raise ValueError(f"it is truncated or damaged: {found:,} points of {promised:,} are there")
+        raise InputError(f"it is truncated or damaged: {found:,} points of {promised:,} are there")
 
 
 def _seen_from(points: np.ndarray, viewpoint: tuple[float, ...]) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from geon_lab.errors import InputError
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.formats.text_tables import Table
@@ -17,7 +18,8 @@ ROWS, COLUMNS = 144, 176
 SATURATED = 0xFFF8  # a distance or amplitude word from here up
 WORD_AT_30_MHZ = 5 / 65536  # metres in one step of a distance word
 LENS_OFFSET = 0.011  # distance is measured from this many metres behind the origin
-_FRAME_RECORD = 3
+_DEVICE_RECORD, _FRAME_RECORD = 1, 3
+_SR3000, _SR4000 = 0x74, 0x75  # product ids
 
 # Each block of a .dat in its usual order, and how the various writers head it.
 _BLOCKS = {
@@ -63,7 +65,7 @@ def image_from_dat(table: Table) -> tuple[RangeImage, float]:
     count, spare = divmod(len(values), ROWS)
     stamp_alone = spare == 0 or (spare == 1 and np.nansum(np.abs(values[-1, 1:])) == 0)
     if count < 3 or not stamp_alone or values.shape[1] < COLUMNS:
-        raise ValueError(
+        raise InputError(
             f"it is truncated or damaged: an SR4000 .dat holds z, x and y in blocks of {ROWS} "
             f"rows of {COLUMNS} numbers, and this has {len(values)} rows of {values.shape[1]}"
         )
@@ -95,7 +97,7 @@ def read_bdat(path: Path) -> RangeImage:
     """Read float32 z, x and y in metres, then uint16 amplitude and confidence."""
     layout = np.dtype([("zxy", "<f4", (3, ROWS, COLUMNS)), ("light", "<u2", (2, ROWS, COLUMNS))])
     if (size := path.stat().st_size) != layout.itemsize:
-        raise ValueError(
+        raise InputError(
             f"it is truncated or not a .bdat: it has {size:,} bytes, not {layout.itemsize:,}"
         )
     (z, x, y), (amplitude, confidence) = np.fromfile(path, layout)[0]
@@ -118,13 +120,19 @@ def _frame_records(file: BinaryIO) -> Iterator[int]:
     end = file.seek(0, 2)
     file.seek(0)
     if file.read(8) != b"srIO\1\0\0\0":
-        raise ValueError("it is not a SwissRanger stream of version 1, which starts with 'srIO'")
+        raise InputError("it is not a SwissRanger stream of version 1, which starts with 'srIO'")
     start = 8
     while start < end:
         file.seek(start)
         kind, size = struct.unpack("<II", file.read(8).ljust(8, b"\xff"))
         if size < 8 or start + size > end:
-            raise ValueError(f"the stream is truncated or damaged from byte {start:,} on")
+            raise InputError(f"the stream is truncated or damaged from byte {start:,} on")
+        product = int.from_bytes(file.read(4), "little") if kind == _DEVICE_RECORD else 0
+        if product not in (0, _SR4000):
+            raise InputError(
+                f"it is from {'an SR3000' if product == _SR3000 else f'product {product:#x}'}, "
+                "whose scale and lens are not an SR4000's: export its x, y and z as a .dat file"
+            )
         if kind == _FRAME_RECORD:
             yield size - 8
         start += size
@@ -133,7 +141,7 @@ def _frame_records(file: BinaryIO) -> Iterator[int]:
 def _read_words(file: BinaryIO, size: int) -> np.ndarray:
     images, spare = divmod(size, 2 * ROWS * COLUMNS)
     if spare or not 1 <= images <= 3:
-        raise ValueError(f"its frames of {size:,} bytes are not an SR4000's {COLUMNS}×{ROWS}")
+        raise InputError(f"its frames of {size:,} bytes are not an SR4000's {COLUMNS}×{ROWS}")
     return np.frombuffer(file.read(size), "<u2").reshape(images, ROWS, COLUMNS)
 
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from geon_lab.errors import InputError
 from geon_lab.sensors.limits import MAX_PIXELS, MAX_TEXT_BYTES, check_size
 
 MAX_CLOUD_COLUMNS = 12  # a table this narrow lists points: x, y, z, then colours or normals
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
+_CELL = re.compile(r"[^,;\s]+")
 _IN_PLAIN_ROWS = b"0123456789+-.,; \teEnaifNI"
 _QUOTED_COMMA = re.compile(r'"([-+]?\d+),([-+\deE]+)"')
 # No value, in the words of R, JSON, spreadsheets and Microsoft's C library.
@@ -34,11 +36,11 @@ def open_text(path: Path) -> TextIO:
 def read_table(path: Path) -> Table:
     """Read a table, unless it is too large."""
     if (size := path.stat().st_size) > MAX_TEXT_BYTES:
-        raise ValueError(f"it is too large: the limit for text is {MAX_TEXT_BYTES:,} bytes")
+        raise InputError(f"it is too large: the limit for text is {MAX_TEXT_BYTES:,} bytes")
     with open_text(path) as file:
         sample = file.read(2**18)
         if "\0" in sample:
-            raise ValueError("it holds binary data, not a table of numbers in text")
+            raise InputError("it holds binary data, not a table of numbers in text")
         if size > MAX_PIXELS:  # count the pixels before keeping any
             columns = max(len(re.split(r"[,;\t]|(?<=\d) +", line)) for line in sample.split("\n"))
             rows = sample.count("\n")
@@ -53,7 +55,7 @@ def parse_table(lines: Iterable[str]) -> Table:
     """Separate headings from rows, work out the delimiter and decimal mark, and parse the rows."""
     rows, line_numbers, headings = _sort_lines(lines)
     if not rows:
-        raise ValueError("it is empty, or has no rows of numbers")
+        raise InputError("it is empty, or has no rows of numbers")
     delimiter = _delimiter(rows)
     if delimiter != ",":
         rows = [row.replace(",", ".") for row in rows]
@@ -63,7 +65,7 @@ def parse_table(lines: Iterable[str]) -> Table:
     try:
         values = np.loadtxt(rows, delimiter=delimiter, comments=None, converters=words, ndmin=2)
     except ValueError as error:
-        raise ValueError(_first_fault(rows, line_numbers, delimiter) or str(error)) from None
+        raise InputError(_first_fault(rows, line_numbers, delimiter) or str(error)) from None
     return Table(values, headings)
 
 
@@ -72,11 +74,13 @@ def _sort_lines(lines: Iterable[str]) -> tuple[list[str], list[int], list[tuple[
     line_numbers, headings = [], []
     lines = [line.strip(" \r\n\x1a") for line in lines]
     all_plain = _is_plain("".join(lines))
+    first_row = next((line for line in lines if re.match(r"\W*\d", line) and _is_plain(line)), "")
+    row_cells = len(_CELL.findall(first_row))
     for number, line in enumerate(lines, start=1):
         if not (all_plain or _is_plain(line)):  # only such lines need a closer look
             line = _QUOTED_COMMA.sub(r"\1.\2", line).replace('"', "").replace("−", "-")
             line = _MISSING.sub("nan", line)
-            if _is_heading(line, may_be_title=not rows):
+            if _is_heading(line, title_cells=0 if rows else 0.6 * row_cells):
                 headings.append((len(rows), line))
                 continue
             line = re.split("[#%]", line)[0].rstrip(" ")
@@ -100,14 +104,19 @@ def _is_plain(text: str) -> bool:
     return not text.encode().translate(None, _IN_PLAIN_ROWS)
 
 
-def _is_heading(line: str, may_be_title: bool) -> bool:
-    """A row with one damaged cell is still a row, to be reported and not skipped."""
+def _is_heading(line: str, title_cells: float) -> bool:
+    """A row with one damaged cell is still a row, to be reported and not skipped.
+
+    A title starts with a word, and is much shorter than a row: ``title_cells`` at most.
+    """
     if line.lstrip().startswith(("#", "%", "//")):
         return True
-    cells = re.findall(r"[^,;\s]+", re.split("[#%]", line)[0])[:50]
-    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    is_title = may_be_title and 0 < len(cells) <= 2 * MAX_CLOUD_COLUMNS and cells[0][0].isalpha()
-    return bool(cells) and ((is_title and not numbers[0]) or 2 * sum(numbers) <= len(cells))
+    cells = _CELL.findall(re.split("[#%]", line)[0])
+    if not cells:
+        return False
+    if cells[0][0].isalpha() and not _NUMBER.fullmatch(cells[0]) and len(cells) <= title_cells:
+        return True
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells[:50]) <= len(cells[:50])
 
 
 def _delimiter(rows: list[str]) -> str | None:
