@@ -14,8 +14,10 @@ import numpy as np
 import geon_lab
 from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
-from geon_lab.geometry.range_image import RangeImage, unit_of
-from geon_lab.sensors.cameras import as_camera
+from geon_lab.errors import with_flags
+from geon_lab.geometry.depth_units import unit_of
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.cameras import read_cameras
 from geon_lab.sensors.range_files import read_with_unit
 
 RESULTS = ("parts.json", "part_map.png", "model.glb", "overview.png")
@@ -32,7 +34,8 @@ def run(
 ) -> int:
     """Write ``out/NAME`` for each file, and return the exit status: 1 if any file failed."""
     # A bad option is reported once, not for every file.
-    intrinsics = None if camera is None else as_camera(camera)
+    if camera is not None:
+        read_cameras(camera)
     unit_of(np.empty(0), depth_unit)
     if max_range is not None and not max_range > 0:
         raise ValueError(f"--max-range is a positive number of metres, not {max_range}")
@@ -40,9 +43,9 @@ def run(
     for path in files:
         try:
             with warnings.catch_warnings(record=True) as notes:
-                image, unit = read_with_unit(path, intrinsics, depth_unit, frame, variable)
+                image, unit = read_with_unit(path, camera, depth_unit, frame, variable)
             for note in notes:
-                print(f"geon-lab: {path}: {note.message}", file=sys.stderr)
+                print(f"geon-lab: {path}: {with_flags(str(note.message))}", file=sys.stderr)
             image = _within(image, max_range)
             median = np.nanmedian(image.depth)
             print(f"{path}: depth unit {unit:g} m, median distance {median:.2f} m", flush=True)
