@@ -8,15 +8,29 @@ IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
 
 
 def bundled(name: str) -> Path:
-    """Return ``notebooks`` or ``data/samples``, which a wheel carries inside the package."""
+    """Find a folder of the checkout that a wheel carries inside the package.
+
+    Parameters
+    ----------
+    name : str
+        ``notebooks`` or ``data/samples``.
+
+    Returns
+    -------
+    Path
+        The folder, which may be read-only.
+    """
     return (PACKAGE.parent if IN_CHECKOUT else PACKAGE / "bundled") / name
 
 
 def data_folder() -> Path:
-    """Return the folder for data sets and captures.
+    """Find the folder for data sets and captures.
 
-    It is ``GEON_LAB_DATA`` if set, else ``data`` in the checkout or, for an installed copy, in
-    the working folder.
+    Returns
+    -------
+    Path
+        ``GEON_LAB_DATA`` if set, else ``data`` in the checkout or, for an installed copy, in the
+        working folder.
     """
     default = (PACKAGE.parent if IN_CHECKOUT else Path.cwd()) / "data"
     return Path(os.environ.get("GEON_LAB_DATA") or default).expanduser().resolve()

@@ -3,6 +3,7 @@
 import functools
 import json
 import platform
+import re
 import sys
 import tempfile
 import textwrap
@@ -27,7 +28,7 @@ from geon_lab.experiments.cache import RUN_CACHE_VARIABLE
 from geon_lab.files import locked
 
 # The lessons of a lane share cached steps, so they run in turn. Slow lanes start first.
-LANES = (("07", "08", "09"), ("20", "21", "22"), ("10",), ("12",))
+LANES = (("10",), ("12",), ("08", "09"), ("20", "21", "22"), ("07",))
 MOST_WORKERS = 4  # each may take 2 GB
 RECORDED_PACKAGES = ("numpy", "scipy", "sklearn", "numba", "open3d", "matplotlib")
 RESULTS, GALLERY = "figures/results.csv", "figures/README.md"
@@ -51,7 +52,8 @@ def run(
     if committed and any(altered.values()):
         raise ValueError("the committed copies use the default parameters: choose another --out")
     output = OutputFolder(out, "reproduce", committed)
-    output.check([RESULTS, GALLERY, *(name for number in paths for name in _file_names(number))])
+    names = [name for lesson in notebooks.items() for name in _file_names(*lesson)]
+    output.check([*names, RESULTS, GALLERY])
 
     def run_lesson(number: str) -> None:
         notebook, folder = notebooks[number], Path(scratch, number)
@@ -118,11 +120,14 @@ def _enforced_size(altered: parameters.Parameters) -> str:
     return "quick" if altered == {"quick": True} else ""
 
 
-def _file_names(number: str) -> list[str]:
-    """Return what a lesson leaves: its notebook, the account of its run, and its figures."""
-    stems = [f"figures/{figure.stem}" for figure in index.figures_of(number)]
-    figures = [f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf", "csv")]
-    return [f"notebooks/{index.lessons()[number].name}", f"figures/run_{number}.json", *figures]
+def _file_names(number: str, notebook: NotebookNode) -> list[str]:
+    """Return what a lesson leaves: its notebook, the account of its run, its figures and tables."""
+    kinds = ("png", "pdf", "csv")
+    made = [f"{figure.stem}.{kind}" for figure in index.figures_of(number) for kind in kinds]
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    made += [f"{name}.csv" for name in re.findall(r'lesson\.keep\(\s*"([\w-]+)"', code)]
+    names = [f"figures/{name}" for name in (f"run_{number}.json", *made)]
+    return [f"notebooks/{index.lessons()[number].name}", *names]
 
 
 @functools.cache
@@ -149,8 +154,9 @@ def _collect(
     used = parameters.defaults(notebook) | altered
     account = {"seed": used.get("seed"), "parameters": used, "altered": altered}
 
-    notebook_name, run_name, *figure_names = _file_names(number)
-    files = {name: (folder / name.removeprefix("figures/")).read_bytes() for name in figure_names}
+    notebook_name, run_name, *figure_names = _file_names(number, notebook)
+    made = {name: folder / name.removeprefix("figures/") for name in figure_names}
+    files = {name: path.read_bytes() for name, path in made.items() if path.exists()}
     files[notebook_name] = cells.notebook_bytes(notebook)
     files[run_name] = json.dumps(account | {"versions": _versions()}, indent=2).encode()
     # Every lesson, of this command or another, adds to the same table and the same gallery.

@@ -11,8 +11,17 @@ CORRECT = "Correct."
 def check(answer: object, expected: object, hint: str, tolerance: float = 1e-6) -> None:
     """Tell a student whether an answer is right, and give the hint if it is not.
 
-    ``answer`` may be a function of no arguments, which is called here so that a mistake in it
-    does not stop the notebook. ``tolerance`` is absolute, beside a relative one of 1e-5.
+    Parameters
+    ----------
+    answer : object
+        The student's answer, or a function of no arguments that returns it. The function is
+        called here, so that a mistake in it does not stop the notebook.
+    expected : object
+        The right answer: a number, a word or an array of them.
+    hint : str
+        What to say after a wrong answer.
+    tolerance : float
+        The absolute error allowed, beside a relative one of 1e-5.
     """
     try:
         answer = answer() if callable(answer) else answer

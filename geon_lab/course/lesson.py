@@ -22,7 +22,7 @@ from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, ST
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
 
-__all__ = ["check", "expect", "live", "publish", "record", "say", "show_widget", "start"]
+__all__ = ["check", "expect", "keep", "live", "publish", "record", "say", "show_widget", "start"]
 
 
 def start() -> None:
@@ -34,14 +34,27 @@ def start() -> None:
 
 
 def say(text: str) -> None:
-    """Show Markdown, for a sentence whose numbers come from the run."""
+    """Show a sentence whose numbers come from the run.
+
+    Parameters
+    ----------
+    text : str
+        Markdown.
+    """
     display({"text/markdown": text, "text/plain": text}, raw=True)
 
 
 def publish(fig: Figure, number: str, data: pd.DataFrame | Mapping[str, Any]) -> None:
     """Show one of the papers' figures; in a batch run, save it with its plotted numbers.
 
-    ``data`` is a table, or named arrays: each becomes a column, flattened row by row.
+    Parameters
+    ----------
+    fig : Figure
+        The finished figure, which is closed afterwards.
+    number : str
+        Its number in the papers, such as ``6-12`` or ``fst-3``.
+    data : DataFrame or mapping of str to array
+        The plotted numbers. Each named array becomes a column, flattened row by row.
     """
     entry = FIGURES[number]
     if folder := _run_folder():
@@ -69,8 +82,20 @@ def record(
 ) -> None:
     """In a batch run, add a row to ``results.csv``.
 
-    ``spread`` is the standard deviation over seeds, and ``tolerance`` is how far a rerun on
-    another processor may move ``ours``.
+    Parameters
+    ----------
+    number : str
+        The figure that the result belongs to.
+    quantity : str
+        What was measured.
+    ours : float
+        Its value in this run.
+    tolerance : float
+        How far a rerun on another processor may move ``ours``.
+    published : float, optional
+        The paper's value.
+    spread : float, optional
+        The standard deviation over seeds.
     """
     values = {"published": published, "ours": ours, "spread": spread, "tolerance": tolerance}
     row = {"figure": FIGURES[number].number, "quantity": quantity}
@@ -78,6 +103,21 @@ def record(
     if folder := _run_folder():
         with (folder / RECORDS_FILE).open("a", encoding="utf-8") as file:
             print(json.dumps(row | numbers), file=file)
+
+
+def keep(name: str, table: pd.DataFrame) -> None:
+    """In a batch run, save a table beside ``results.csv``.
+
+    Parameters
+    ----------
+    name : str
+        The file's name without ``.csv``. Write it out in the call: `geon-lab reproduce` reads it
+        there, to make sure before it computes that no file of the reader's is in the way.
+    table : DataFrame
+        The table, which is saved with its index.
+    """
+    if folder := _run_folder():
+        table.to_csv(folder / f"{name}.csv", float_format="%.5g", lineterminator="\n")
 
 
 def expect(holds: object, claim: str, full_size: bool = False) -> None:
@@ -108,12 +148,28 @@ def live(
     figsize: tuple[float, float] = (PAGE_WIDTH, 2.6),
     **controls: ipywidgets.ValueWidget,
 ) -> None:
-    """Show controls and the picture that ``draw(figure, **values)`` makes of their values."""
+    """Show controls, and a picture that follows them.
+
+    Parameters
+    ----------
+    draw : callable
+        Fills an empty figure, when called as ``draw(figure, **values)``.
+    figsize : tuple of float
+        The picture's width and height in inches.
+    **controls : widgets
+        Sliders and the like, under the names by which ``draw`` takes their values.
+    """
     show_widget(LivePicture(draw, controls, figsize))
 
 
 def show_widget(widget: ipywidgets.Widget) -> None:
-    """Display a widget, except in a batch run: saved notebooks would show an empty placeholder."""
+    """Display a widget, except in a batch run: saved notebooks would show an empty placeholder.
+
+    Parameters
+    ----------
+    widget : Widget
+        Any of ipywidgets' widgets.
+    """
     if _run_folder():
         say("*A live control appears here when you run this notebook in Jupyter.*")
     else:

@@ -5,6 +5,7 @@ import io
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,16 +18,40 @@ from PIL import Image
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES
 from geon_lab.plots.style import DEPTH_COLORMAP, PALETTE
-from geon_lab.sensors.captures import save_marked_object
+from geon_lab.sensors import captures
 from geon_lab.sensors.frames import average_frames, propose_region, still_bursts
 
 
 class CaptureDesk(ipywidgets.VBox):
     """Start shows frames as they come; Stop or Next keeps their average, ready to mark and save.
 
-    ``open_frames()`` gives the frames. A recording goes on from where it stopped, but a ``live``
-    camera is closed at each stop, so that other cells can open it. ``propose_shape(image, region)``
-    returns a name, or "" if it has none.
+    Save asks before it adds a new shape or replaces an earlier capture of the same object. Relabel
+    gives the typed shape to the capture that is chosen under *saved*.
+
+    Parameters
+    ----------
+    open_frames : callable
+        Returns a generator of frames.
+    propose_shape : callable
+        Takes an image and a region, and returns a shape's name, or "" if it has none.
+    folder : Path
+        Where the captures go.
+    frames_averaged : int
+        The most frames of a still scene that make one image.
+    clearance : float
+        The metres by which an object must stand out from its backdrop, to begin with.
+    margin : int
+        The pixels of backdrop that are kept round the object.
+    live : bool
+        Whether the frames come from a camera, which is closed at each stop so that other cells
+        can open it. A recording goes on from where it stopped.
+
+    Attributes
+    ----------
+    image : RangeImage or None
+        The average that is ready to save.
+    region : ndarray of bool
+        Its marked pixels.
     """
 
     _last_started: ClassVar["CaptureDesk | None"] = None
@@ -51,8 +76,11 @@ class CaptureDesk(ipywidgets.VBox):
         self.worker: threading.Thread | None = None
         self.image: RangeImage | None = None
         self.region = np.zeros((0, 0), dtype=bool)
+        self._agreed: Callable[[], None] = lambda: None  # what Yes does
 
+        actions: dict[str, Callable]
         actions = {"Start": self.start, "Stop": self.stop, "Next": self.step, "Save": self.save}
+        actions |= {"Relabel": self.relabel, "Yes": lambda: self._agreed()}
         self.buttons = {name: ipywidgets.Button(description=name) for name in actions}
         for name, action in actions.items():
             self.buttons[name].on_click(lambda _, action=action: action())
@@ -64,15 +92,22 @@ class CaptureDesk(ipywidgets.VBox):
             round(1000 * clearance), 2, 200, description="clear, mm", continuous_update=False
         )
         self.shape = ipywidgets.Combobox(options=SHAPES, description="shape")
+        self.shape.observe(lambda _: setattr(self.buttons["Yes"], "disabled", True), "value")
+        self.saved = ipywidgets.Dropdown(description="saved")
+        self.saved.observe(lambda _: self._review(), "value")
         for control in (self.rows, self.columns, self.clearance):
             control.observe(lambda _: self._mark(), "value")
         self.picture = ipywidgets.Image(format="png", layout={"width": "440px"})
         self.message = ipywidgets.HTML("Press Start or Next.")
         self._show(RangeImage(np.full((144, 176, 3), np.nan)))
+        self._list_saved()
         self._enable("Start", "Next")
-        controls = ipywidgets.VBox([self.rows, self.columns, self.clearance, self.shape])
+        controls = ipywidgets.VBox(
+            [self.rows, self.columns, self.clearance, self.shape, self.saved]
+        )
+        buttons = ipywidgets.HBox(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
         body = ipywidgets.HBox([self.picture, controls], layout={"flex_flow": "row wrap"})
-        super().__init__([ipywidgets.HBox(list(self.buttons.values())), body, self.message])
+        super().__init__([buttons, body, self.message])
 
     def start(self, once: bool = False) -> None:
         """Take frames in the background, which leaves the kernel free to hear Stop."""
@@ -80,6 +115,7 @@ class CaptureDesk(ipywidgets.VBox):
             return
         (self._stopping.set if once else self._stopping.clear)()
         self._enable("Stop")
+        self.saved.value = None
         self.image, self.message.value = None, "Taking frames."
         self.worker = threading.Thread(target=self._run, daemon=True)
         self.worker.start()
@@ -100,15 +136,41 @@ class CaptureDesk(ipywidgets.VBox):
         """Take one averaged image."""
         self.start(once=True)
 
-    def save(self) -> None:
-        """Save the marked object under the next free name."""
-        with self._reporting():
+    def save(self, **consent: bool) -> None:
+        """Save the marked object under the next free name, unless it is saved already."""
+        with self._reporting(), self._asking(partial(self.save, **consent)):
             if self.image is None:
                 raise ValueError("there is no image yet: press Start or Next")
-            shape = self.shape.value
-            path = save_marked_object(self._folder, self.image, self.region, shape, self._margin)
-            self.message.value = html.escape(f"Saved a {shape} as {path}")
+            path = captures.save_marked_object(
+                self._folder, self.image, self.region, self.shape.value, self._margin, **consent
+            )
+            self._list_saved()
+            self.message.value = html.escape(f"Saved a {self.shape.value} as {path}")
+            self._enable("Start", "Next", "Save")
+
+    def relabel(self, **consent: bool) -> None:
+        """Give the typed shape to the capture that is being reviewed."""
+        with self._reporting(), self._asking(self.relabel):
+            path, shape = self.saved.value, self.shape.value
+            captures.relabel_capture(path, shape, **consent)
+            self._list_saved()
+            self.message.value = html.escape(f"{path.name} is now a {shape}")
             self._enable("Start", "Next")
+
+    def _list_saved(self) -> None:
+        saved = captures.captures_in(self._folder)
+        names = [(f"{p.stem}: {', '.join(c.shapes.values())}", p) for p, c in saved.items()]
+        self.saved.value = None
+        self.saved.options = [("", None), *names]
+
+    def _review(self) -> None:
+        if self.saved.value is not None:
+            with self._reporting():
+                image, part_map, shapes = captures.read_capture(self.saved.value)
+                self.image, self.shape.value = None, ", ".join(shapes.values())
+                self._show(image, part_map > 0)
+                self.message.value = "To correct its shape, type the right one and press Relabel."
+                self._enable("Start", "Next", "Relabel")
 
     def _run(self) -> None:
         image, ended = None, True
@@ -170,6 +232,20 @@ class CaptureDesk(ipywidgets.VBox):
     def _enable(self, *names: str) -> None:
         for name, button in self.buttons.items():
             button.disabled = name not in names
+        self.saved.disabled = "Stop" in names
+
+    @contextmanager
+    def _asking(self, again: Callable[..., None]) -> Iterator[None]:
+        """Turn a refusal into a question. Yes is another button, so no double click answers it."""
+        try:
+            yield
+        except (captures.NewShapeError, captures.AlreadySavedError) as doubt:
+            is_new = isinstance(doubt, captures.NewShapeError)
+            self._agreed = partial(again, **{"new_shape" if is_new else "replace": True})
+            self.buttons["Yes"].disabled = False
+            raise ValueError(
+                f"{doubt}. Press Yes to {'add' if is_new else 'replace'} it."
+            ) from None
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -1,72 +1,265 @@
 """Labelled captures: a range image, the part that each pixel shows, and each part's shape."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from geon_lab.errors import InputError
+from geon_lab.files import locked
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.geometry.solids import SHAPES
 from geon_lab.sensors.formats.arrays import read_npz_arrays
 from geon_lab.sensors.frames import range_files_in, window_around
 from geon_lab.sensors.range_files import blaming, read_range_image
+
+# Two captures show one object in one image if this share of the smaller's marked points are
+# exactly the other's too. It is below 1 because the two outlines may differ a little.
+SAME_OBJECT = 0.9
+
+Captures = tuple[list[RangeImage], list[np.ndarray], list[dict[int, str]]]
+
+
+class Capture(NamedTuple):
+    """An image in which part k of ``part_map`` has the shape ``shapes[k]``; 0 is background."""
+
+    image: RangeImage
+    part_map: np.ndarray
+    shapes: Mapping[int, str]
+
+
+class NewShapeError(ValueError):
+    """A shape is neither built in nor among the folder's labels, so it may be misspelt."""
+
+
+class AlreadySavedError(ValueError):
+    """The folder holds this object of this image, with another shape or outline."""
 
 
 def save_labelled_capture(
     folder: str | PathLike[str], image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]
 ) -> Path:
-    """Save under the next free name, ``capture_0001.npz`` and so on, and return its path.
+    """Save a capture under the next free name: ``capture_0001.npz`` and so on.
 
-    Part k of ``part_map`` has the shape ``shapes[k]``, and 0 is the background.
+    Parameters
+    ----------
+    folder : str or path
+        Where to save; it is made if need be.
+    image : RangeImage
+        The points.
+    part_map : ndarray of int, shape (H, W)
+        The part that each pixel shows, with 0 for the background.
+    shapes : mapping of int to str
+        Each part's shape.
+
+    Returns
+    -------
+    Path
+        The new file.
     """
     _check_labels(image, part_map, shapes)
-    labels = {
-        "part_map": part_map.astype(np.uint16),
-        "part_ids": np.array(list(shapes), dtype=np.uint16),
-        "part_shapes": np.array(list(shapes.values()), dtype=str),
-    }
     path = _reserve_name(Path(folder).expanduser())
     try:
-        return image.save(path, **labels)
+        return _write(path, image, part_map, shapes)
     finally:
         if path.stat().st_size == 0:
             path.unlink()
 
 
 def save_marked_object(
-    folder: str | PathLike[str], image: RangeImage, region: np.ndarray, shape: str, margin: int
-) -> Path:
-    """Trim an image to ``margin`` pixels around its one object, and save it labelled."""
-    if not shape.strip():
-        raise ValueError("the object has no shape yet: name it")
-    window = window_around(region, margin)
-    labels = {1: shape.strip().lower()}
-    return save_labelled_capture(folder, image.crop(*window), region[window].astype(int), labels)
-
-
-def read_labelled_captures(
     folder: str | PathLike[str],
-) -> tuple[list[RangeImage], list[np.ndarray], list[dict[int, str]]]:
-    """Return a folder's images, part maps and shapes, as `PrimitiveRecognizer.fit` takes them."""
-    images, part_maps, shapes = [], [], []
-    for path in range_files_in(folder):
-        # An empty file is a name that a capture reserved just before the power failed.
-        if path.suffix.lower() != ".npz" or path.stat().st_size == 0:
-            continue
-        image = read_range_image(path)
-        with blaming(path):
-            labels = read_npz_arrays(path, ["part_map", "part_ids", "part_shapes"])
-            if len(labels) < 3:
-                raise InputError("it has no labels: mark it in notebook 03, or move it elsewhere")
-            ids, names = labels["part_ids"].tolist(), labels["part_shapes"].tolist()
-            shapes.append(dict(zip(ids, names, strict=True)))
-            _check_labels(image, labels["part_map"], shapes[-1])
-        images.append(image)
-        part_maps.append(labels["part_map"].astype(np.int32))
-    if not images:
+    image: RangeImage,
+    region: np.ndarray,
+    shape: str,
+    margin: int,
+    *,
+    new_shape: bool = False,
+    replace: bool = False,
+) -> Path:
+    """Trim an image round its one object and save it labelled, unless the folder has it already.
+
+    Parameters
+    ----------
+    folder : str or path
+        Where to save; it is made if need be.
+    image : RangeImage
+        The whole image.
+    region : ndarray of bool, shape (H, W)
+        The object's pixels.
+    shape : str
+        The object's label, which is saved in lower case.
+    margin : int
+        The pixels of backdrop to keep on each side.
+    new_shape : bool
+        Whether ``shape`` may be neither built in nor a label in the folder.
+    replace : bool
+        Whether to replace an earlier capture of this object in this image.
+
+    Returns
+    -------
+    Path
+        The file that holds the capture, whether new or not.
+
+    Raises
+    ------
+    NewShapeError, AlreadySavedError
+        If it takes ``new_shape`` or ``replace`` to go on.
+    """
+    window, folder = window_around(region, margin), Path(folder).expanduser()
+    with locked(folder):
+        saved = captures_in(folder)
+        label = _label(shape, saved, new_shape)
+        new = Capture(image.crop(*window), region[window].astype(int), {1: label})
+        repeats = _same_object([new, *saved.values()])[0, 1:]
+        if not repeats.any():
+            return save_labelled_capture(folder, *new)
+        path = list(saved)[np.flatnonzero(repeats)[-1]]
+        if replace:
+            return _write(path, *new)
+        if saved[path].shapes != new.shapes or not np.array_equal(
+            saved[path].part_map, new.part_map
+        ):
+            names = " and ".join(saved[path].shapes.values())
+            raise AlreadySavedError(f"this object is already saved as {path.name}, a {names}")
+        return path
+
+
+def relabel_capture(path: str | PathLike[str], shape: str, *, new_shape: bool = False) -> None:
+    """Correct the label of a capture that shows one object.
+
+    Parameters
+    ----------
+    path : str or path
+        The capture's file.
+    shape : str
+        The right label.
+    new_shape : bool
+        Whether ``shape`` may be neither built in nor a label in the capture's folder.
+    """
+    path = Path(path).expanduser()
+    image, part_map, shapes = read_capture(path)
+    if len(shapes) != 1:
+        raise ValueError(f"{path.name} shows {len(shapes)} parts, and one label cannot name them")
+    label = _label(shape, captures_in(path.parent), new_shape)
+    _write(path, image, part_map, dict.fromkeys(shapes, label))
+
+
+def read_labelled_captures(folder: str | PathLike[str]) -> Captures:
+    """Read every capture in a folder, as `PrimitiveRecognizer.fit` takes them.
+
+    Parameters
+    ----------
+    folder : str or path
+        A folder in which every ``.npz`` file is a labelled capture.
+
+    Returns
+    -------
+    images : list of RangeImage
+        In the order of their files' names.
+    part_maps : list of ndarray of int
+        The part that each pixel shows, with 0 for the background.
+    shapes : list of dict
+        Each part's shape, by its id.
+    """
+    captures = [read_capture(path) for path in _files(folder)]
+    if not captures:
         raise ValueError(f"{folder} holds no labelled captures; notebook 03 makes them")
+    return _columns(captures)
+
+
+def read_distinct_captures(folder: str | PathLike[str]) -> Captures:
+    """Read a folder for splitting into training and test images, which must have none in common.
+
+    Of the captures that show one object in one image, however trimmed, only the last is kept. A
+    warning names the others.
+
+    Parameters
+    ----------
+    folder : str or path
+        A folder in which every ``.npz`` file is a labelled capture.
+
+    Returns
+    -------
+    images, part_maps, shapes : list
+        As from `read_labelled_captures`.
+    """
+    captures = [Capture(*fields) for fields in zip(*read_labelled_captures(folder), strict=True)]
+    repeated = np.triu(_same_object(captures), k=1).any(axis=1)
+    if repeated.any():
+        names = ", ".join(path.name for path in compress(_files(folder), repeated))
+        warnings.warn(f"left out, because a later capture repeats each: {names}", stacklevel=2)
+    return _columns(list(compress(captures, ~repeated)))
+
+
+def captures_in(folder: Path) -> dict[Path, Capture]:
+    """Return a folder's labelled captures by their files, passing over whatever else it holds."""
+    found = {}
+    for path in _files(folder) if folder.is_dir() else ():
+        with suppress(ValueError):
+            found[path] = read_capture(path)
+    return found
+
+
+def _same_object(captures: Sequence[Capture]) -> np.ndarray:
+    """Say, for each pair of captures, whether they mark the same measured points."""
+    keys = []
+    for image, part_map, _ in captures:
+        x, y, z = (image.points[part_map > 0] if part_map.any() else image.points).T.astype(float)
+        keys.append(np.unique((x + np.e * y + np.pi * z)[np.isfinite(z)]))  # one number a point
+    sizes = np.array([len(points) for points in keys])
+    distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)
+    rows = np.repeat(np.arange(len(keys)), sizes)
+    holds = csr_array((np.ones(len(rows)), (rows, columns)), (len(keys), len(distinct) + 1))
+    return (holds @ holds.T).toarray() > SAME_OBJECT * np.minimum.outer(sizes, sizes)
+
+
+def _label(shape: str, saved: Mapping[Path, Capture], new_shape: bool) -> str:
+    """Return a typed shape as it is stored."""
+    if not (label := shape.strip().lower()):
+        raise ValueError("the object has no shape yet: name it")
+    known = sorted({*SHAPES, *(name for c in saved.values() for name in c.shapes.values())})
+    if label not in known and not new_shape:
+        doubt = NewShapeError(f"{label!r} would be a new shape, beside {', '.join(known)}")
+        doubt.add_note("If that is meant, set new_shape=True.")
+        raise doubt
+    return label
+
+
+def _files(folder: str | PathLike[str]) -> list[Path]:
+    # An empty file is a name that a capture reserved just before the power failed.
+    return [p for p in range_files_in(folder) if p.suffix.lower() == ".npz" and p.stat().st_size]
+
+
+def read_capture(path: Path) -> Capture:
+    """Read one labelled capture."""
+    image = read_range_image(path)
+    with blaming(path):
+        labels = read_npz_arrays(path, ["part_map", "part_ids", "part_shapes"])
+        if len(labels) < 3:
+            raise InputError("it has no labels: mark it in notebook 03, or move it elsewhere")
+        shapes = dict(zip(labels["part_ids"].tolist(), labels["part_shapes"].tolist(), strict=True))
+        _check_labels(image, labels["part_map"], shapes)
+    return Capture(image, labels["part_map"].astype(np.int32), shapes)
+
+
+def _write(path: Path, image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]) -> Path:
+    return image.save(
+        path,
+        part_map=part_map.astype(np.uint16),
+        part_ids=np.array(list(shapes), dtype=np.uint16),
+        part_shapes=np.array(list(shapes.values()), dtype=str),
+    )
+
+
+def _columns(captures: Sequence[Capture]) -> Captures:
+    images, part_maps, shapes = map(list, zip(*captures, strict=True))
     return images, part_maps, shapes
 
 

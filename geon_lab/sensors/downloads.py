@@ -1,6 +1,9 @@
 """Fetch the public data sets that the lessons can use. None of them travels with the project."""
 
+import errno
+import io
 import re
+import shutil
 import zipfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -11,6 +14,7 @@ from PIL import Image
 from pypcd4 import PointCloud
 from tqdm.auto import tqdm
 
+from geon_lab.files import locked, write_together, write_whole
 from geon_lab.paths import data_folder
 from geon_lab.sensors.range_files import blaming
 
@@ -43,17 +47,19 @@ def download(name: str) -> Path:
         raise ValueError(f"unknown data set {name!r}: choose from {', '.join(data_sets)}")
     place, fetch = data_sets[name]
     folder = data_folder() / place
-    if folder.is_dir() and any(folder.glob("*.png")):
+    with locked(folder.parent):  # a second download waits, and then finds the first one's work
+        if folder.is_dir() and any(folder.glob("*.png")):
+            return folder
+        partial = folder.with_name(f"{folder.name}.partial")
+        partial.mkdir(exist_ok=True)
+        fetch(partial)
+        if not folder.is_dir():
+            return partial.rename(folder)
+        for file in partial.glob("*.png"):  # the reader made the folder, and may use it too
+            if not (folder / file.name).exists():
+                file.rename(folder / file.name)
+        shutil.rmtree(partial)
         return folder
-    partial = folder.with_name(f"{folder.name}.partial")
-    partial.mkdir(parents=True, exist_ok=True)
-    fetch(partial)
-    if folder.is_dir():  # made by the reader, who may have put files of their own in it
-        for file in list(partial.iterdir()):
-            file.replace(folder / file.name)
-        partial.rmdir()
-        return folder
-    return partial.rename(folder)
 
 
 def _retrieve(url: str, folder: Path) -> Path:
@@ -64,6 +70,8 @@ def _retrieve(url: str, folder: Path) -> Path:
             pooch.retrieve(url, SHA256.get(name), name, folder, progressbar=name[-3:] == "zip")
         )
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # the disk's fault
+            raise OSError(error.errno, error.strerror, str(folder / name)) from None
         raise OSError(f"could not fetch {url}; run the command again to go on ({error})") from None
 
 
@@ -73,7 +81,7 @@ def _fetch_coil(archive: str, folder: Path) -> None:
         for member in members.namelist():
             # COIL-100 also holds two scripts.
             if re.fullmatch(r"obj\d+__\d+\.png", name := PurePosixPath(member).name):
-                (folder / name).write_bytes(members.read(member))
+                write_whole(folder / name, members.read(member))
     path.unlink()
 
 
@@ -90,9 +98,12 @@ def _fetch_osd(folder: Path) -> None:
                 depth = np.rint(1000 * np.nan_to_num(fields["z"])).astype(np.uint16)
                 # The labels of empty points are arbitrary.
                 labels = np.where(depth > 0, fields["label"], 0).astype(np.uint8)
-            Image.fromarray(labels).save(folder / f"{scene}_label.png")
             # The depth file marks the scene as done, so it takes its name last.
-            Image.fromarray(depth).save(path, format="png")
-            path.replace(depth_file)
+            write_together({folder / f"{scene}_label.png": _png(labels), depth_file: _png(depth)})
         finally:
             path.unlink(missing_ok=True)
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), format="png")
+    return file.getvalue()

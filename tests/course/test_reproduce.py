@@ -20,6 +20,7 @@ from geon_lab.paths import PACKAGE
 
 FIGURE_CELL = """
 import matplotlib.pyplot as plt
+import pandas as pd
 from geon_lab.course import lesson
 lesson.start()
 for number in ("4-1", "4-2"):
@@ -27,6 +28,7 @@ for number in ("4-1", "4-2"):
     ax.set_title("slope")
     lesson.publish(fig, number, {"x": [0, 1], "y": [0, slope]})
 lesson.record("4-1", "slope", slope, published=1, tolerance=0.1)
+lesson.keep("slopes", pd.DataFrame({"slope": [slope]}))
 lesson.expect(slope == 2, "the slope is 2")
 """
 
@@ -62,6 +64,7 @@ def test_an_altered_parameter_reaches_every_output(reproduce, tmp_path):
     figures = tmp_path / "out" / "figures"
     assert pd.read_csv(figures / "dissertation/fig_4-1.csv").y.tolist() == [0, 3]
     assert b"/FontFile2" in (figures / "dissertation/fig_4-1.pdf").read_bytes()  # TrueType
+    assert pd.read_csv(figures / "slopes.csv").slope.tolist() == [3]
     assert results.read(figures).ours.tolist() == [3]
     run = json.loads((figures / "run_05.json").read_text())
     assert (run["parameters"]["slope"], run["seed"]) == (3, 0)
@@ -106,7 +109,7 @@ def test_a_rerun_replaces_its_own_files_until_one_is_edited(reproduce, tmp_path,
     assert reproduce(tiny_lesson(FIGURE_CELL), "-p", "slope", "3") == 0
     assert results.read(out / "figures").ours.tolist() == [3]
     written = contents(out)
-    assert len(written) == 11
+    assert len(written) == 12
     for path in written.keys() - {out / ".geon-lab.json"}:
         path.write_bytes(written[path] + b" ")
         capsys.readouterr()

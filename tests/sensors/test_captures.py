@@ -2,11 +2,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion
 
+from geon_lab.experiments.dissertation.patch_data import PatchData
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.paths import bundled
 from geon_lab.plots.capture_desk import CaptureDesk
-from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
+from geon_lab.sensors.captures import (
+    AlreadySavedError,
+    captures_in,
+    read_distinct_captures,
+    read_labelled_captures,
+    relabel_capture,
+    save_labelled_capture,
+    save_marked_object,
+)
 from geon_lab.sensors.frames import (
     average_frames,
     mask_unreliable,
@@ -45,6 +55,48 @@ def test_nothing_is_overwritten_and_an_interrupt_leaves_no_trace(tmp_path, point
     assert shapes == [{1: "box"}, {1: "cone"}]
     np.testing.assert_array_equal(images[1].points, points)
     np.testing.assert_array_equal(part_maps[1], part_map)
+
+
+def test_an_object_is_saved_once_however_it_is_trimmed(tmp_path):
+    first, second = rig_frames("box", 2, rng=0)
+    region = propose_region(first)
+    (tmp_path / "damaged.npz").write_text("no capture")
+    path = save_marked_object(tmp_path, first, region, "box", 5)
+    assert save_marked_object(tmp_path, first, region, " Box", 5) == path
+    for marked in [(region, "cone", 5), (region, "box", 9), (binary_erosion(region), "box", 5)]:
+        with pytest.raises(AlreadySavedError, match=f"{path.name}, a box"):
+            save_marked_object(tmp_path, first, *marked)
+    assert save_marked_object(tmp_path, second, region, "box", 5) != path
+    assert save_marked_object(tmp_path, first, ~region, "box", 5) != path
+
+
+def test_repeats_in_a_folder_never_reach_both_training_and_test(tmp_path):
+    for k, shape in enumerate(["box", "box", "box", "cone", "cone"]):
+        scene = suspended_scene(shape, rng=k)
+        for window in (np.s_[:, :], np.s_[2:, 3:], np.s_[:, :]):
+            image = scene.image.crop(*window)
+            save_labelled_capture(tmp_path, image, scene.part_map[window], scene.shapes)
+    save_labelled_capture(tmp_path, scene.image, scene.part_map, {1: "sphere"})
+    assert len(read_labelled_captures(tmp_path)[0]) == 16
+    with pytest.warns(UserWarning, match="capture_0001.npz, capture_0002.npz, capture_0004"):
+        _, _, shapes = read_distinct_captures(tmp_path)
+    assert [named[1] for named in shapes] == ["box", "box", "box", "cone", "sphere"]
+    with pytest.warns(UserWarning, match="repeats"):
+        data = PatchData(str(tmp_path))
+        assert len(data.training(0)) + len(data.test(0)) == 5
+
+
+def test_relabelling_changes_the_label_alone(tmp_path, points):
+    image, part_map = RangeImage(points, amplitude=points[..., 0]), 3 * (points[..., 2] < 0.9)
+    path = save_labelled_capture(tmp_path, image, part_map, {3: "cylnder"})
+    before = dict(np.load(path))
+    relabel_capture(path, "cylinder")
+    np.testing.assert_equal(dict(np.load(path)), before | {"part_shapes": np.array(["cylinder"])})
+    with pytest.raises(ValueError, match="'cylnder' would be a new shape"):
+        relabel_capture(path, "cylnder")
+    two_parts = save_labelled_capture(tmp_path, image, part_map, {1: "box", 3: "cone"})
+    with pytest.raises(ValueError, match="shows 2 parts"):
+        relabel_capture(two_parts, "box")
 
 
 def test_missing_labels_are_named(tmp_path, points):
@@ -128,6 +180,8 @@ def test_the_desk_previews_marks_and_saves_from_a_camera(stand_in, tmp_path):
     desk.clearance.value, desk.shape.value = 50, "<b>Slab"
     press(desk, "Save")
     assert "&lt;b&gt;" in desk.message.value
+    press(desk, "Yes")
+    assert "Saved a &lt;b&gt;" in desk.message.value
     (image,), _, shapes = read_labelled_captures(tmp_path)
     assert (image.shape, shapes) == ((35, 45), [{1: "<b>slab"}])
     desk.buttons["Start"].click()
@@ -137,6 +191,36 @@ def test_the_desk_previews_marks_and_saves_from_a_camera(stand_in, tmp_path):
     press(desk, "Start")
     assert "unplugged" in desk.message.value
     assert not desk.buttons["Start"].disabled
+
+
+def test_the_desk_saves_once_asks_about_new_shapes_and_corrects_labels(tmp_path):
+    def open_desk():
+        desk = CaptureDesk(lambda: rig_frames("cone", 2, rng=0), lambda *_: "box", tmp_path)
+        press(desk, "Next")
+        return desk
+
+    def after(*buttons, shape=None):
+        desk.shape.value = shape or desk.shape.value
+        for button in buttons:
+            assert not desk.buttons[button].disabled
+            press(desk, button)
+        return [capture.shapes[1] for capture in captures_in(tmp_path).values()]
+
+    desk = open_desk()
+    assert after("Save", "Save", shape="cylnder") == []
+    assert "Press Yes to add it" in desk.message.value
+    assert after(shape="box") == [] and desk.buttons["Yes"].disabled
+    assert after("Save", "Save") == ["box"]
+    desk = open_desk()
+    assert after("Save") == ["box"]
+    assert after("Save", "Yes", shape="wedge") == ["box"]
+    assert "Press Yes to replace it" in desk.message.value
+    assert after("Yes") == ["wedge"]
+    desk.saved.label = "capture_0001: wedge"
+    assert desk.buttons["Save"].disabled
+    assert after("Relabel", shape="con") == ["wedge"]
+    assert after("Relabel", shape="cone") == ["cone"]
+    assert desk.saved.options[-1][0] == "capture_0001: cone"
 
 
 def test_the_desk_steps_through_a_recording(tmp_path):

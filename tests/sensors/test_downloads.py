@@ -4,6 +4,7 @@ import functools
 import hashlib
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
@@ -51,6 +52,24 @@ def test_coil_is_checked_unpacked_and_fetched_once(site, monkeypatch, name, fold
     assert sorted(path.name for path in target.iterdir()) == ["obj12__35.png", "obj1__0.png"]
     archive.unlink()
     assert downloads.download(name) == target
+
+
+def test_a_full_disk_is_named_and_two_downloads_share_a_readers_folder(
+    site, monkeypatch, small_disk
+):
+    (site / "coil-100").mkdir()
+    with zipfile.ZipFile(site / "coil-100/coil-100.zip", "w") as members:
+        members.writestr("obj1__0.png", bytes(5000))
+    monkeypatch.delitem(downloads.SHA256, "coil-100.zip")
+    target = site.parent / "data/views/coil-100"
+    target.mkdir(parents=True)
+    (target / "notes.txt").write_text("mine")
+    with small_disk(4000), pytest.raises(OSError, match=r"^.Errno \d+. File too large: .*\.zip"):
+        downloads.download("coil-100")
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(downloads.download, ["coil-100"] * 2)) == [target, target]
+    assert sorted(path.name for path in target.iterdir()) == ["notes.txt", "obj1__0.png"]
+    assert list(target.parent.iterdir()) == [target]
 
 
 def test_osd_is_converted_and_goes_on_after_a_failure(site, monkeypatch, points, millimetres):

@@ -10,7 +10,7 @@ import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.patches import trim
-from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
+from geon_lab.sensors.captures import read_distinct_captures, save_labelled_capture
 from geon_lab.simulation.noise import SR4000Model
 from geon_lab.simulation.scenes import suspended_scene
 
@@ -91,7 +91,7 @@ class PatchData:
 
 def _split_captures(folder: str, seed: int) -> tuple[list[Example], list[Example]]:
     by_shapes = defaultdict(list)
-    for image, part_map, shapes in zip(*read_labelled_captures(folder), strict=True):
+    for image, part_map, shapes in zip(*read_distinct_captures(folder), strict=True):
         trimmed = trim(image, part_map) if part_map.any() else (image, part_map)
         by_shapes[frozenset(shapes.values())].append(Example(*trimmed, shapes))
     rng = np.random.default_rng(seed)
