@@ -98,9 +98,9 @@ class RangeImage:
             raise InputError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
         across, down, forward = _rays(camera, depth.shape)
         unit = unit_of(depth, camera.depth_unit if depth_unit is None else depth_unit)
-        z = np.full(depth.shape, np.nan, np.float32)
-        np.multiply(depth, unit, out=z, where=has_return(depth), dtype=np.float32)
-        z[z == np.float32(65.535)] = np.nan  # 65535 mm, converted to metres
+        with np.errstate(over="ignore"):  # only holes overflow
+            z = np.multiply(depth, unit, dtype=np.float32)
+        z[~has_return(depth) | (z == np.float32(65.535))] = np.nan  # 65535 mm, in metres
         return cls(np.stack([across * z, down * z, forward * z], axis=-1))
 
     @property

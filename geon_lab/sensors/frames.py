@@ -42,6 +42,17 @@ def recorded_frames(
     """Yield every frame of a range file, or of each range file in a folder, one at a time.
 
     What else a folder holds, such as notes and colour pictures, is skipped with a warning.
+
+    Parameters
+    ----------
+    path : str or path
+        A file or a folder.
+    camera, depth_unit : optional
+        As for `read_range_image`.
+
+    Yields
+    ------
+    RangeImage
     """
     path = Path(path).expanduser()
     refusals: list[ValueError] = []
@@ -63,14 +74,38 @@ def recorded_frames(
 
 
 def mask_unreliable(frame: RangeImage, min_amplitude: float) -> RangeImage:
-    """Drop the pixels that received too little light, or so much that they saturated."""
+    """Drop the pixels that received too little light, or so much that they saturated.
+
+    Parameters
+    ----------
+    frame : RangeImage
+        One without amplitude is returned as it is.
+    min_amplitude : float
+        The weakest return to keep, on the camera's own scale.
+
+    Returns
+    -------
+    RangeImage
+    """
     if frame.amplitude is None:
         return frame
     return frame.where((frame.amplitude >= min_amplitude) & (frame.amplitude < SATURATED))
 
 
 def still_bursts(frames: Iterable[RangeImage], length: int) -> Iterator[list[RangeImage]]:
-    """Group frames ``length`` at a time, ending a group early when the scene moves."""
+    """Group frames ``length`` at a time, ending a group early when the scene moves.
+
+    Parameters
+    ----------
+    frames : iterable of RangeImage
+    length : int
+        The most frames in one group.
+
+    Yields
+    ------
+    list of RangeImage
+        Frames of one still scene, which may be averaged.
+    """
     burst: list[RangeImage] = []
     for frame in frames:
         if burst and _has_moved(burst[0], frame):
@@ -85,7 +120,18 @@ def still_bursts(frames: Iterable[RangeImage], length: int) -> Iterator[list[Ran
 
 
 def average_frames(frames: Sequence[RangeImage]) -> RangeImage:
-    """Average each pixel's returns, and keep it if it returned in at least half the frames."""
+    """Average each pixel's returns, and keep it if it returned in at least half the frames.
+
+    Parameters
+    ----------
+    frames : sequence of RangeImage
+        Frames of one still scene.
+
+    Returns
+    -------
+    RangeImage
+        The mean points and amplitude.
+    """
     points = np.stack([frame.points for frame in frames])
     returns = np.isfinite(points[..., 2]).sum(axis=0)
     mean = np.nansum(points, axis=0) / np.maximum(returns, 1)[..., None]
@@ -101,6 +147,19 @@ def propose_region(
 
     The backdrop is the plane that holds most of the window's rim. Of the blobs more than
     ``clearance`` metres in front of it, the object is the largest near the window's middle.
+
+    Parameters
+    ----------
+    image : RangeImage
+    clearance : float
+        In metres.
+    window : tuple of slice
+        The rows and columns to look in.
+
+    Returns
+    -------
+    ndarray of bool, shape (H, W)
+        All false if nothing stands out.
     """
     region = np.zeros(image.shape, dtype=bool)
     points = image.points[window]
@@ -125,13 +184,34 @@ def propose_region(
 
 
 def rim_mask(shape: tuple[int, ...]) -> np.ndarray:
-    """Return the pixels within a tenth of the image's height or width of its edge."""
+    """Return the pixels within a tenth of the image's height or width of its edge.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        (H, W).
+
+    Returns
+    -------
+    ndarray of bool, shape (H, W)
+    """
     rows, columns = (np.abs(np.linspace(-1, 1, n)) >= 0.8 for n in shape)
     return rows[:, None] | columns
 
 
 def window_around(region: np.ndarray, margin: int) -> Window:
-    """Return the rows and columns that hold a region and ``margin`` pixels around it."""
+    """Return the rows and columns that hold a region and ``margin`` pixels around it.
+
+    Parameters
+    ----------
+    region : ndarray of bool, shape (H, W)
+    margin : int
+
+    Returns
+    -------
+    tuple of slice
+        The arguments of `RangeImage.crop`.
+    """
     if not region.any():
         raise ValueError("no object is marked: lower the clearance, or move the window onto it")
     rows, columns = (

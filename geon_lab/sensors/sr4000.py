@@ -69,21 +69,44 @@ class SR4000:
 
     Parameters
     ----------
-    address
+    address : str, optional
         The IP address of an Ethernet camera.
-    serial
+    serial : int
         Which USB camera: the last eight hex digits of its label, as ``0x4000012F``. 0 is the first.
-    integration_time, modulation_frequency
+    integration_time, modulation_frequency : float, optional
         Milliseconds and MHz. By default the camera keeps its own.
-    timeout
+    mode : Mode
+        What the camera and its library do to each frame.
+    timeout : float
         Seconds to wait for a frame.
-    library
+    library : str or path, optional
         The path of libMesaSR, if neither the system nor ``GEON_LAB_MESASR`` leads to it.
 
     Attributes
     ----------
     distance : ndarray or None
         The latest frame's distance along each ray, in metres; NaN where empty or saturated.
+
+    Raises
+    ------
+    OSError
+        If Mesa's library does not load.
+    ConnectionError
+        If the camera does not open, refuses a setting or is unplugged.
+
+    Examples
+    --------
+    With a camera plugged in:
+
+    >>> with SR4000(integration_time=3.3) as sensor:  # doctest: +SKIP
+    ...     print(sensor.acquire().shape)
+    (144, 176)
+
+    Without Mesa's library, the error says what to install:
+
+    >>> SR4000(library="missing.so")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    OSError: Mesa's library libMesaSR did not load ... Install the SwissRanger driver...
     """
 
     def __init__(
@@ -141,7 +164,13 @@ class SR4000:
             yield self.acquire()
 
     def acquire(self) -> RangeImage:
-        """Take a frame: points, amplitude and, in `Mode.CONFIDENCE`, confidence."""
+        """Take a frame.
+
+        Returns
+        -------
+        RangeImage
+            Points, amplitude and, in `Mode.CONFIDENCE`, confidence.
+        """
         self._call("SR_Acquire")
         shape = self._call("SR_GetRows"), self._call("SR_GetCols")
         images = self._copy_images(shape)

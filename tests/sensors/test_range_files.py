@@ -1,12 +1,14 @@
 """One depth map, saved in every way, must come back as the same points."""
 
 import io
+import re
 import struct
 import tracemalloc
 import zipfile
 import zlib
 
 import numpy as np
+import OpenEXR
 import pandas as pd
 import pytest
 import tifffile
@@ -17,6 +19,7 @@ from PIL import Image
 from pypcd4 import Encoding, PointCloud
 from scipy.io import savemat
 
+from geon_lab.errors import with_flags
 from geon_lab.geometry.camera import KINECT_CAMERA, Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.range_files import read_range_image
@@ -60,6 +63,31 @@ def write_npy(path, array):
         np.save(file, array)
 
 
+def write_exr(path, **channels):
+    pixels = {name.replace("_", "."): np.float32(values) for name, values in channels.items()}
+    OpenEXR.File({"type": OpenEXR.scanlineimage}, pixels).write(str(path))
+
+
+def write_pcl_ply(path, cloud):
+    header = (
+        f"ply\nformat binary_little_endian 1.0\nelement vertex {len(cloud)}\nproperty float x\n"
+        "property float y\nproperty float z\nelement face 0\nelement camera 1\n"
+        "property float focal\nend_header\n"
+    )
+    path.write_bytes(header.encode() + cloud.astype("<f4").tobytes() + bytes(4))
+
+
+def write_old_pcd(path, cloud):
+    header = f"VERSION .5\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS {len(cloud)}\nDATA binary\n"
+    path.write_bytes(header.encode() + cloud.astype("<f4").tobytes())
+
+
+def write_padded(path, depth):
+    table = pd.DataFrame(depth).reindex(index=range(32), columns=range(42))
+    table.to_csv(path, header=False, index=False)
+
+
+FLOAT_MAX = np.finfo("f4").max
 Y_UP = (1, -1, -1)
 # Each writer takes the path, the depth in millimetres, and the points in metres.
 WRITERS = {
@@ -79,6 +107,18 @@ WRITERS = {
         f, compression="tiff_adobe_deflate", tiffinfo={317: 3}
     ),
     "own.npz": lambda f, d, p: np.savez(f, depth=d, K=np.eye(3)),
+    "named.npz": lambda f, d, p: np.savez(f, labels=d // 2, depth=d),
+    "float max.npy": lambda f, d, p: write_npy(f, np.nan_to_num(p[..., 2], nan=FLOAT_MAX)),
+    "float max.pcd": lambda f, d, p: write_pcd(f, np.nan_to_num(p, nan=FLOAT_MAX)),
+    "infinite.xyz": lambda f, d, p: np.savetxt(f, np.nan_to_num(p, nan=np.inf).reshape(-1, 3)),
+    "grey.exr": lambda f, d, p: write_exr(f, R=d / 1000, G=d / 1000, B=d / 1000, A=d > 0),
+    "layers.exr": lambda f, d, p: write_exr(
+        f, View_Normal_Z=d, View_Depth_Z=np.nan_to_num(p[..., 2], nan=1e10)
+    ),
+    "pcl.ply": lambda f, d, p: write_pcl_ply(f, loose(p)),
+    "old.pcd": lambda f, d, p: write_old_pcd(f, loose(p)),
+    "padded.csv": lambda f, d, p: write_padded(f, d),
+    "padded, with holes.csv": lambda f, d, p: write_padded(f, p[..., 2]),
     "capture.npz": lambda f, d, p: RangeImage(p).save(f),
     "one.mat": lambda f, d, p: savemat(f, {"D": d, "K": np.eye(3), "note": "hello"}),
     "colour too.mat": lambda f, d, p: savemat(f, {"z": p[..., 2], "rgb": p[..., :3] > 0}),
@@ -182,6 +222,12 @@ UNCLEAR = {
     "thousands.csv": (lambda f, d: pd.DataFrame(d).map("{:,}".format).to_csv(f, sep=";"), "thous"),
     "quoted.csv": (lambda f, d: pd.DataFrame(d).map("{:,}".format).to_csv(f), "thous"),
     "photo.jpg": (lambda f, d: f.write_bytes(b"\xff\xd8"), "format is unknown"),
+    "walk.bag": (lambda f, d: f.write_bytes(b"#ROSBAG V2.0"), "export a frame"),
+    "colour.exr": (lambda f, d: write_exr(f, R=d, G=d / 2, B=d / 3), "`variable`.*B, G, R"),
+    "word.csv": (
+        lambda f, d: f.write_text("about " + pd.DataFrame(d).to_csv(header=False, index=False)),
+        "line 1 ",
+    ),
     "future.npz": (lambda f, d: np.savez(f, format=2, points=d), "format 2"),
 }
 
@@ -202,6 +248,60 @@ def test_variable_frame_and_unit_settle_what_is_unclear(tmp_path, millimetres, c
     for path in tmp_path.iterdir():
         image = read_range_image(path, camera, depth_unit=1e-4, frame=4, variable="depths")
         np.testing.assert_allclose(image.points, points, atol=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 23, 30, 40, 55])
+@pytest.mark.parametrize("axis", [0, 2])
+def test_the_camera_tells_a_stack_s_frame_axis(tmp_path, millimetres, camera, points, count, axis):
+    stack = np.stack([millimetres + 20] * (count - 1) + [millimetres], axis)
+    np.save(tmp_path / "a.npy", stack)
+    savemat(tmp_path / "a.mat", {"depth": stack})
+    for path in tmp_path.iterdir():
+        for given_camera in (camera, "50,52,19.5,14.5"):
+            image = read_range_image(path, given_camera, frame=count - 1)
+            np.testing.assert_allclose(image.points, points, atol=1e-6)
+        for other in (None, "kinect"):
+            with pytest.raises(ValueError, match=r"stack of shape.*`camera"):
+                read_range_image(path, other)
+
+
+def test_a_stack_that_fits_either_way_is_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((20, 20, 20)))
+    with pytest.raises(ValueError, match="which axis"):
+        read_range_image(tmp_path / "a.npy", "30,30,9.5,9.5,20,20")
+
+
+def test_stacks_of_points_need_no_camera(tmp_path, points):
+    for axis in (0, 3):
+        np.save(tmp_path / "a.npy", np.stack([2 * points] * 4 + [points], axis))
+        image = read_range_image(tmp_path / "a.npy", frame=4)
+        np.testing.assert_allclose(image.points, points, atol=1e-6)
+
+
+def test_the_size_limit_is_on_the_chosen_frame(tmp_path):
+    stack = np.full((480, 640, 70), 1000, np.uint16)
+    savemat(tmp_path / "a.mat", {"depth": stack})
+    np.savez(tmp_path / "a.npz", depth=stack)
+    for path in tmp_path.iterdir():
+        assert read_range_image(path, "kinect", frame=69).shape == (480, 640)
+
+
+@pytest.mark.parametrize("count", [800, 60_000])
+def test_a_scan_from_all_round_is_refused_and_its_near_half_is_not(tmp_path, count):
+    turn, height = np.random.default_rng(0).uniform(-1, 1, (2, count))
+    cloud = np.c_[0.04 * np.sin(np.pi * turn), 0.1 * height, 0.9 - 0.04 * np.cos(np.pi * turn)]
+    np.save(tmp_path / "a.npy", cloud)
+    with pytest.raises(ValueError, match="not one view"):
+        read_range_image(tmp_path / "a.npy", "kinect")
+    np.save(tmp_path / "a.npy", cloud[np.abs(turn) < 0.45])
+    assert np.nanmax(read_range_image(tmp_path / "a.npy", "kinect").depth) < 0.9
+
+
+def test_messages_name_the_argument_in_python_and_the_flag_in_a_terminal(files):
+    with pytest.raises(ValueError, match='`camera="') as refusal:
+        read_range_image(files / "forward.xyz")
+    assert "--" not in str(refusal.value)
+    assert re.search(r"\(--camera\).* --camera \d+,\d+,", with_flags(str(refusal.value)))
 
 
 def test_a_snapshot_needs_its_metadata_and_a_depth_stream(tmp_path, millimetres, points):

@@ -1,3 +1,5 @@
+import doctest
+
 """The real ctypes path, against the C stand-in beside this file."""
 
 import numpy as np
@@ -75,3 +77,9 @@ def test_a_lost_camera_keeps_the_captures_already_saved(stand_in, tmp_path, fram
 def test_a_missing_library_says_what_to_install(tmp_path):
     with pytest.raises(OSError, match="libmesasr-dev"):
         SR4000(library=tmp_path / "libmesasr.so")
+
+
+def test_the_example_that_needs_a_camera_runs_on_the_stand_in(stand_in):
+    text = SR4000.__doc__.replace("# doctest: +SKIP", "")
+    example = doctest.DocTestParser().get_doctest(text, {"SR4000": SR4000}, "SR4000", None, 0)
+    assert doctest.DocTestRunner().run(example) == (0, 2)

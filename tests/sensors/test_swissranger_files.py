@@ -94,6 +94,14 @@ def test_each_frame_of_a_stream_is_found_among_other_records(tmp_path_factory, c
             read_range_image(path, frame=missing)
 
 
+@pytest.mark.parametrize(("product", "words"), [(0x74, "an SR3000"), (0x73, "product 0x73")])
+def test_a_stream_from_another_model_is_refused(tmp_path, product, words):
+    device = record(1, struct.pack("<3I", product, 1, 1))
+    (tmp_path / "a.srs").write_bytes(START[:8] + device + frame_record(9000))
+    with pytest.raises(ValueError, match=words):
+        read_range_image(tmp_path / "a.srs")
+
+
 def test_a_long_stream_cut_short_gives_its_whole_frames_without_loading_them_all(tmp_path):
     path = tmp_path / "a.srs"
     path.write_bytes(START + frame_record(9000) * 200 + frame_record(13108) + frame_record(1)[:99])

@@ -53,6 +53,8 @@ def test_a_gap_in_the_first_cell_keeps_its_row_and_column(gap, delimiter):
     [
         ("1,2,3\n4,5,6\n7,8", "line 3 has 2 values"),
         ("title\n1 2 3\n4 5x 6\n7 8 9", "line 3 has '5x'"),
+        ("about 1,2,3,4\n5,6,7,8", "line 1 has 'about 1'"),
+        ("oops 2 3\n4 5 6", "line 1 has 'oops'"),
         ("1 2 3\n4x 5 6\n7 8 9", "line 2 has '4x'"),
     ],
 )

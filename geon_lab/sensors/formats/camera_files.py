@@ -25,7 +25,7 @@ _NAMES = {
     "cy": ("cy", "ppy", "yoffset"),
     "width": ("width", "imagewidth", "resolutionx", "w"),
     "height": ("height", "imageheight", "resolutiony", "h"),
-    "distortion": ("distortioncoefficients", "distortioncoeffs", "distcoeffs", "d", "coeffs"),
+    "distortion": ("d", "coeffs"),
     "model": ("distortionmodel", "model", "type"),
 }
 _FISHEYE = "equidistant|fisheye|kannala"
@@ -74,10 +74,10 @@ def _parse(content: str) -> dict[str, Camera]:
         document: Any = realsense_fields(content)
     elif content.lstrip().startswith("{"):
         document = json.loads(content)
-    elif re.search(r"^[ \t]*[\w.]+[ \t]*:", content, re.M):
+    elif re.search(r"^ *[\w.]+ *:( *[\[\d]|\s*-)", content, re.M):  # a key with numbers
         document = _load_yaml(content)
     else:
-        values = parse_table(re.sub(r"[\[\]]", "", content).splitlines()).values
+        values = parse_table(re.sub(r"\[|\],?", "", content).splitlines()).values
         return {"": camera_from_numbers(values[~np.isnan(values)])}
     cameras = {name: _camera(fields) for name, fields in _sections(document, "", {})}
     if not cameras:
@@ -107,7 +107,10 @@ def _sections(node: Any, name: str, outer: dict[str, Any]) -> Iterator[tuple[str
             value = value.get("data", value)
         if plain == "distortion" and isinstance(value, dict):
             own |= {term.lower(): number for term, number in value.items()}
-        own.setdefault("d" if plain in ("distortion", "dist") else plain, value)
+        # The lens's coefficients go by many names, most of which start alike.
+        own.setdefault(
+            "d" if plain.startswith("dist") and isinstance(value, list) else plain, value
+        )
     if "fx" in own or isinstance(_field(own, "matrix"), list):
         yield name, outer | own
     else:
@@ -156,6 +159,8 @@ def _depth_unit(fields: dict[str, Any]) -> float | None:
     per_metre = fields.get("depthmapfactor") or fields.get("pngdepthscale")  # ORB-SLAM, NICE-SLAM
     if not (scale := float(per_metre or fields.get("depthscale") or 0)):
         return None
+    if not 0 < scale < np.inf:
+        raise InputError(f"its depth scale must be positive, not {scale:g}")
     # Units in use are 0.01 mm to 1 cm, so the three ranges of depth_scale do not overlap.
     if per_metre or scale >= (1 if "intrinsicmatrix" in fields else 100):
         return 1 / scale  # units in a metre, as in Open3D
