@@ -39,10 +39,10 @@ def unit_of(depth: np.ndarray, depth_unit: float | None = None) -> float:
             raise InputError(f"`depth_unit` is a positive number of metres, not {depth_unit}")
         return depth_unit
     assumed = 1.0 if depth.dtype.kind == "f" else 0.001
-    returns = depth[has_return(depth)]
-    if returns.size == 0:
+    sample = depth.flat[:: depth.size // 30_000 + 1]
+    sample = np.sort(sample[has_return(sample)]).astype(float)
+    if sample.size == 0:
         return assumed
-    sample = np.sort(returns[:: returns.size // 10_000 + 1]).astype(float)
     nearest, median = sample[len(sample) // 100], sample[len(sample) // 2]
     likely = [
         unit

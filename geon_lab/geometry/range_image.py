@@ -96,12 +96,15 @@ class RangeImage:
             camera.check_fit(depth.shape)
         if not isinstance(camera, Camera):
             raise InputError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
-        across, down, forward = _rays(camera, depth.shape)
+        rays = _rays(camera, depth.shape)
         unit = unit_of(depth, camera.depth_unit if depth_unit is None else depth_unit)
         with np.errstate(over="ignore"):  # only holes overflow
             z = np.multiply(depth, unit, dtype=np.float32)
         z[~has_return(depth) | (z == np.float32(65.535))] = np.nan  # 65535 mm, in metres
-        return cls(np.stack([across * z, down * z, forward * z], axis=-1))
+        points = np.empty((*depth.shape, 3), np.float32)
+        for axis in range(3):  # several times quicker than broadcasting over a last axis of 3
+            np.multiply(rays[axis], z, out=points[..., axis])
+        return cls(points)
 
     @property
     def depth(self) -> np.ndarray:

@@ -60,7 +60,7 @@ def project_cloud(points: np.ndarray, camera: Camera | None) -> np.ndarray:
             raise InputError(message)
         warnings.warn(message, stacklevel=2)
     # Points on pixel centres came from this camera, in one view.
-    on_centers = bool(np.abs(places - np.rint(places))[::7].mean() < 0.1)
+    on_centers = bool(np.abs(places[::7] - np.rint(places[::7])).mean() < 0.1)
     if not on_centers and (layered := _layered_share(points, places)) > MOST_LAYERED:
         raise InputError(
             f"it is not one view: at {layered:.0%} of its points one surface hides another, as in "

@@ -1,6 +1,6 @@
-import doctest
-
 """The real ctypes path, against the C stand-in beside this file."""
+
+import doctest
 
 import numpy as np
 import pytest

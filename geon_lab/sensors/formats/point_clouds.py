@@ -53,8 +53,9 @@ def read_ply(path: Path) -> np.ndarray:
         from trimesh.exchange.ply import load_ply
 
         # PCL always lists faces, even none, and trimesh fails on an empty element.
-        header = re.sub(r"^element\s+\w+\s+0\n(property.*\n)*", "", header, flags=re.M)
-        content = io.BytesIO(f"{header}\n".encode() + file.read())
+        kept = re.sub(r"^element\s+\w+\s+0\n(property.*\n)*", "", header, flags=re.M)
+        content = file if kept == header else io.BytesIO(f"{kept}\n".encode() + file.read())
+        content.seek(0)
         return load_ply(content, fix_texture=False, skip_materials=True)["vertices"]
 
 
