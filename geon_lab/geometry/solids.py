@@ -7,14 +7,32 @@ import numpy as np
 
 
 class Mesh(NamedTuple):
-    """Vertices (n, 3) and outward-facing triangles (m, 3) that index them."""
+    """A surface of triangles.
+
+    Attributes
+    ----------
+    vertices : ndarray, shape (n, 3)
+    triangles : ndarray of int, shape (m, 3)
+        Indices of vertices, anticlockwise as seen from outside.
+    """
 
     vertices: np.ndarray
     triangles: np.ndarray
 
 
 def rotation_from_axis(axis: np.ndarray) -> np.ndarray:
-    """Return a rotation whose third column points along ``axis``."""
+    """Complete an axis to a right-handed frame.
+
+    Parameters
+    ----------
+    axis : ndarray, shape (3,)
+        Of any length but zero.
+
+    Returns
+    -------
+    ndarray, shape (3, 3)
+        A rotation whose third column points along ``axis``.
+    """
     z = np.asarray(axis, dtype=float) / np.linalg.norm(axis)
     x = np.cross(np.eye(3)[np.argmin(np.abs(z))], z)
     x /= np.linalg.norm(x)
@@ -22,7 +40,17 @@ def rotation_from_axis(axis: np.ndarray) -> np.ndarray:
 
 
 def mesh_from_rings(rings: np.ndarray) -> Mesh:
-    """Join closed rings (k, n, 3), anticlockwise about the sweep, and cap both ends."""
+    """Join closed rings into a tube, and cap both its ends.
+
+    Parameters
+    ----------
+    rings : ndarray, shape (k, n, 3)
+        The n points of each ring go anticlockwise about the direction from ring to ring.
+
+    Returns
+    -------
+    Mesh
+    """
     k, n, _ = rings.shape
     ends = [np.broadcast_to(ring.mean(axis=0), (1, n, 3)) for ring in (rings[0], rings[-1])]
     index = np.arange((k + 2) * n).reshape(k + 2, n)
@@ -50,11 +78,45 @@ def _up() -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Sphere:
+    """A ball.
+
+    Parameters
+    ----------
+    center : ndarray, shape (3,)
+        In metres, in the camera frame: x right, y down and z forward.
+    radius : float
+        In metres.
+
+    Attributes
+    ----------
+    shape : str
+        Its name in a `SceneModel`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import geon_lab as gl
+    >>> ball = gl.Sphere(center=np.array([0, 0, 1.0]), radius=0.05)
+    >>> ball.mesh().vertices.min(axis=0).round(3).tolist()
+    [-0.05, -0.05, 0.95]
+    """
+
     shape: ClassVar[str] = "sphere"
     center: np.ndarray
     radius: float
 
     def mesh(self, sides: int = 64) -> Mesh:
+        """Return the surface as triangles.
+
+        Parameters
+        ----------
+        sides : int
+            The number of straight sides that stand for a circle.
+
+        Returns
+        -------
+        Mesh
+        """
         polar = np.linspace(np.pi, 0, sides // 2 + 1)[1:-1]
         radii, heights = self.radius * np.sin(polar), self.radius * np.cos(polar)
         return revolve(radii, heights, self.center, _up(), sides)
@@ -62,7 +124,30 @@ class Sphere:
 
 @dataclass(frozen=True, eq=False)
 class Cylinder:
-    """``center`` is at mid-height and ``axis`` is a unit vector."""
+    """A round cylinder with flat ends.
+
+    Parameters
+    ----------
+    center : ndarray, shape (3,)
+        The middle of its axis, in metres, in the camera frame: x right, y down and z forward.
+    radius, height : float
+        In metres.
+    axis : ndarray, shape (3,), optional
+        A unit vector along it. The default is the image's up, (0, -1, 0).
+
+    Attributes
+    ----------
+    shape : str
+        Its name in a `SceneModel`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import geon_lab as gl
+    >>> can = gl.Cylinder(center=np.array([0, 0, 1.0]), radius=0.03, height=0.12)
+    >>> np.ptp(can.mesh().vertices, axis=0).round(3).tolist()
+    [0.06, 0.12, 0.06]
+    """
 
     shape: ClassVar[str] = "cylinder"
     center: np.ndarray
@@ -71,13 +156,48 @@ class Cylinder:
     axis: np.ndarray = field(default_factory=_up)
 
     def mesh(self, sides: int = 64) -> Mesh:
+        """Return the surface as triangles.
+
+        Parameters
+        ----------
+        sides : int
+            The number of straight sides that stand for a circle.
+
+        Returns
+        -------
+        Mesh
+        """
         heights = np.array([-0.5, 0.5]) * self.height
         return revolve(np.full(2, self.radius), heights, self.center, self.axis, sides)
 
 
 @dataclass(frozen=True, eq=False)
 class Cone:
-    """``center`` is at mid-height, ``radius`` is the base's, and ``axis`` points to the apex."""
+    """A round cone with a flat base.
+
+    Parameters
+    ----------
+    center : ndarray, shape (3,)
+        Half-way from base to apex, in metres, in the camera frame: x right, y down and z forward.
+    radius, height : float
+        The radius of the base, and the apex's height above it, in metres.
+    axis : ndarray, shape (3,), optional
+        A unit vector from the base to the apex. The default is the image's up, (0, -1, 0).
+
+    Attributes
+    ----------
+    shape : str
+        Its name in a `SceneModel`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import geon_lab as gl
+    >>> cone = gl.Cone(center=np.array([0, 0, 1.0]), radius=0.05, height=0.2)
+    >>> apex = cone.center + cone.axis * cone.height / 2
+    >>> apex.tolist()
+    [0.0, -0.1, 1.0]
+    """
 
     shape: ClassVar[str] = "cone"
     center: np.ndarray
@@ -86,6 +206,17 @@ class Cone:
     axis: np.ndarray = field(default_factory=_up)
 
     def mesh(self, sides: int = 64) -> Mesh:
+        """Return the surface as triangles.
+
+        Parameters
+        ----------
+        sides : int
+            The number of straight sides that stand for a circle.
+
+        Returns
+        -------
+        Mesh
+        """
         heights = np.array([-0.5, 0.5]) * self.height
         radii = np.array([1, 1e-4]) * self.radius  # a tiny tip keeps every triangle proper
         return revolve(radii, heights, self.center, self.axis, sides)
@@ -93,14 +224,48 @@ class Cone:
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """``size`` holds the full edges, which lie along the columns of ``rotation``."""
+    """A rectangular box.
+
+    Parameters
+    ----------
+    center : ndarray, shape (3,)
+        In metres, in the camera frame: x right, y down and z forward.
+    size : ndarray, shape (3,)
+        The full lengths of its edges, in metres.
+    rotation : ndarray, shape (3, 3), optional
+        Its columns are the directions of those edges. The default is the camera's axes.
+
+    Attributes
+    ----------
+    shape : str
+        Its name in a `SceneModel`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import geon_lab as gl
+    >>> carton = gl.Box(center=np.array([0, 0, 1.0]), size=np.array([0.2, 0.1, 0.06]))
+    >>> carton.mesh().vertices.max(axis=0).round(3).tolist()
+    [0.1, 0.05, 1.03]
+    """
 
     shape: ClassVar[str] = "box"
     center: np.ndarray
     size: np.ndarray
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
 
-    def mesh(self) -> Mesh:
+    def mesh(self, sides: int = 64) -> Mesh:
+        """Return the surface as triangles.
+
+        Parameters
+        ----------
+        sides : int
+            Not used: it lets every solid be asked in the same way.
+
+        Returns
+        -------
+        Mesh
+        """
         square = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
         corners = np.array([[(x, y, z) for x, y in square] for z in (-1, 1)])
         return mesh_from_rings((corners * self.size / 2) @ self.rotation.T + self.center)

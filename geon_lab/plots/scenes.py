@@ -1,115 +1,266 @@
-"""Pictures of a scene model: its parts on the image, and its solids among the points."""
+"""Pictures of a scene model: the surface, its parts on the image, and its solids in space."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import trimesh
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.geometry.solids import Box
-from geon_lab.plots.style import DEPTH_COLORMAP, PALETTE, SHAPE_COLORS
+from geon_lab.geometry.solids import Mesh
+from geon_lab.plots.style import DEPTH_COLORMAP, shape_color
 from geon_lab.primitives.scene_model import SceneModel
+from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, main_parts, shading
 
-_CENTERED: dict[str, Any] = {"ha": "center", "va": "center"}
+PANEL_PIXELS = 450  # a panel of the overview is about this wide, so more would only cost time
+CREASE = np.radians(40)  # faces that meet more sharply than this have an edge between them
+HIDDEN = 0.03  # metres behind the measured surface, from where an outline is drawn faintly
+MOST_POINTS = 12_000  # enough for the things that are not parts to be recognised
 
 
 def overview(image: RangeImage, scene: SceneModel) -> Figure:
-    """Return the depth, the named parts and the fitted solids, side by side."""
-    fig = Figure(figsize=(12, 3.8), dpi=110)
-    left, middle = fig.add_axes((0.01, 0.22, 0.31, 0.7)), fig.add_axes((0.34, 0.22, 0.31, 0.7))
-    low, high = _depth_range(image)
-    shown = left.imshow(image.depth, DEPTH_COLORMAP, vmin=low, vmax=high, interpolation="nearest")
-    bar = fig.add_axes((0.05, 0.15, 0.23, 0.03))
-    fig.colorbar(shown, bar, orientation="horizontal", label="depth (m)")
-    left.set(title="Range image", xticks=[], yticks=[])
-    plot_parts(middle, image, scene, columns=3).set_title("Parts and their confidence")
-    plot_solids(fig.add_axes((0.66, 0.22, 0.31, 0.78), projection="3d"), image, scene)
-    text = "\n".join(_first(scene.describe() or ["no parts"], 4))
-    fig.text(0.82, 0.16, text, ha="center", va="top", size=8, parse_math=False)
+    """Show the whole surface, a close-up of the parts, and the solids upright, side by side.
+
+    Parameters
+    ----------
+    image : RangeImage
+    scene : SceneModel
+        What was found in it.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The picture that ``geon-lab segment`` saves as ``overview.png``.
+    """
+    fig = Figure(figsize=(13, 4.3), dpi=110, constrained_layout=False)
+    left, middle = (fig.add_axes((x, 0.2, 0.315, 0.73)) for x in (0.005, 0.33))
+    whole = _thinned(slice(0, image.shape[0]), slice(0, image.shape[1]))
+    colors = plot_surface(left, image.crop(*whole))
+    bar = fig.add_axes((0.05, 0.14, 0.225, 0.025))
+    fig.colorbar(colors, bar, orientation="horizontal", label="depth (m)", extend="both")
+    left.set_title("Range image")
+
+    rows, columns = window = _thinned(*_window(scene))
+    if window != whole:
+        x, y, right, bottom = np.divide(
+            [columns.start, rows.start, columns.stop, rows.stop], whole[0].step
+        )
+        left.add_patch(Rectangle((x - 0.5, y - 0.5), right - x, bottom - y, ec="C3", fill=False))
+    close_up = image.crop(*window), replace(scene, part_map=scene.part_map[window])
+    plot_parts(middle, *close_up, columns=3).set_title("Parts, their confidence and their solids")
+
+    plot_solids(fig.add_axes((0.655, 0.15, 0.33, 0.8), projection="3d"), *close_up)
+    title = "As the camera is held" if scene.up is None else "Upright on the support"
+    if far := len(scene.parts) - len(main_parts(scene)):
+        title += f" ({far} far away, left out)"
+    fig.text(0.82, 0.945, title, ha="center", size="large")
+    phrases = [f"{text} (×{n})" if n > 1 else text for text, n in Counter(scene.describe()).items()]
+    text = "\n".join(_first(phrases or ["no parts"], 4))
+    fig.text(0.82, 0.01, text, ha="center", va="bottom", size=8, parse_math=False)
     return fig
 
 
+def plot_surface(ax: Axes, image: RangeImage) -> ScalarMappable:
+    """Show a range image as a lit surface, tinted by depth, and white where nothing returned.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+    image : RangeImage
+
+    Returns
+    -------
+    matplotlib.cm.ScalarMappable
+        The scale of the tint, for ``colorbar``. A far background does not stretch it.
+    """
+    depths = image.depth[np.isfinite(image.depth)]
+    near, middle, far = np.percentile(depths, [1, 50, 99]) if depths.size else (0, 1, 1)
+    colors = ScalarMappable(
+        Normalize(near, max(min(far, FAR * middle), near + 1e-3)), DEPTH_COLORMAP
+    )
+    picture = (0.4 + 0.6 * colors.to_rgba(image.depth)[..., :3]) * shading(image)[..., None] * 1.1
+    _show(ax, picture)
+    return colors
+
+
 def plot_parts(ax: Axes, image: RangeImage, scene: SceneModel, columns: int = 2) -> Axes:
-    """Paint each part in its shape's colour and number it, with a key of ``columns`` below."""
-    low, high = _depth_range(image)
-    light = np.nan_to_num(0.85 - 0.45 * np.clip((image.depth - low) / (high - low), 0, 1), nan=1)
-    picture = np.repeat(light[..., None], 3, axis=-1)
+    """Paint each part in its shape's colour on the lit surface, and outline its solid.
+
+    An outline is faint where something nearer hides it.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+    image : RangeImage
+    scene : SceneModel
+        What was found in it.
+    columns : int
+        The columns of the key below the picture; 0 leaves out the key and the parts' numbers.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    paint = np.full((*image.shape, 3), 0.9)
     for part in scene.parts:
         mask = scene.part_map == part.id
-        picture[mask] = (0.3 + 0.8 * light[mask, None]) * to_rgb(_color(part.shape))
+        paint[mask] = 0.35 + 0.8 * np.array(to_rgb(shape_color(part.shape)))
         if columns and mask.any():
             pixels = np.argwhere(mask)
-            row, column = pixels[np.abs(pixels - pixels.mean(axis=0)).sum(axis=1).argmin()]
-            halo = [withStroke(linewidth=1.5, foreground="black")]
-            ax.text(column, row, str(part.id), color="w", size=8, path_effects=halo, **_CENTERED)
+            middle = pixels[np.abs(pixels - pixels.mean(axis=0)).sum(axis=1).argmin()]
+            _number(ax, middle[::-1], part.id)
+    ids = scene.part_map
+    paint[1:, 1:][(ids[1:, 1:] != ids[:-1, 1:]) | (ids[1:, 1:] != ids[1:, :-1])] *= 0.75
+    _show(ax, paint * shading(image)[..., None])
+    _draw_outlines(ax, image, scene)
     if columns and scene.parts:
         names = _first([f"{p.id} {p.shape} {p.confidence:.2f}" for p in scene.parts], 4 * columns)
-        swatches = [Patch(color=_color(part.shape)) for part in scene.parts[: len(names)]]
+        swatches = [Patch(color=shape_color(part.shape)) for part in scene.parts[: len(names)]]
+        swatches[-1].set_visible(len(names) == len(scene.parts))  # "and 9 more" has no colour
         below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
         tight: dict[str, Any] = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 0.8}
         key = ax.legend(swatches, names, ncols=columns, fontsize=8, frameon=False, **below, **tight)
         for name in key.get_texts():
             name.set_parse_math(False)
-    ids = scene.part_map
-    picture[1:, 1:][(ids[1:, 1:] != ids[:-1, 1:]) | (ids[1:, 1:] != ids[1:, :-1])] = 0.1
-    ax.imshow(picture.clip(0, 1), interpolation="antialiased")
-    ax.set(xticks=[], yticks=[])
     return ax
 
 
 def plot_solids(
-    ax: Any, image: RangeImage, scene: SceneModel, turn: float = 25.0, tilt: float = 10.0
+    ax: Any, image: RangeImage, scene: SceneModel, turn: float = 25.0, tilt: float = 25.0
 ) -> Any:
-    """Draw the solids among the points near them, on axes made with ``projection="3d"``.
+    """Draw the solids among the points near them, in the frame of `SceneModel.upright`.
 
-    ``turn`` and ``tilt`` move the eye to the right of the camera and above it, in degrees.
+    Solids far behind the others are left out, so that the others fill the picture.
+
+    Parameters
+    ----------
+    ax : mpl_toolkits.mplot3d.Axes3D
+        Made with ``projection="3d"``.
+    image : RangeImage
+    scene : SceneModel
+        What was found in it.
+    turn, tilt : float
+        The degrees by which the eye is to the right of the camera, and above the level.
+
+    Returns
+    -------
+    mpl_toolkits.mplot3d.Axes3D
     """
-    upright = [0, 2, 1]  # matplotlib's vertical axis is its third, and ours is y
-    meshes = [
-        (part.shape, part.solid.mesh() if isinstance(part.solid, Box) else part.solid.mesh(20))
-        for part in scene.parts
-        if part.solid is not None
-    ]
-    points = image.points[np.isfinite(image.depth)][:, upright]
-    bounds = np.vstack([mesh.vertices[:, upright] for _, mesh in meshes] or [points])
-    low, high = (bounds.min(axis=0), bounds.max(axis=0)) if len(bounds) else np.zeros((2, 3))
-    margin = 0.01 + 0.15 * np.max(high - low)
-    low, high = low - margin, high + margin
-    points = points[np.all((points > low) & (points < high), axis=1)]
-    points = points[np.random.default_rng(0).permutation(len(points))[:3000]]
+    view = frame_view(scene, image, MOST_POINTS)
+    ax.view_init(elev=tilt, azim=turn, vertical_axis="y")
+    ax.set_proj_type("ortho")
     ax.computed_zorder = False  # or all the points would go before or behind all the solids
-    ax.plot(*points.T, ".", color="0.2", markersize=0.7, alpha=0.6)
-    if meshes:
-        faces = np.vstack([mesh.vertices[:, upright][mesh.triangles] for _, mesh in meshes])
-        colors = [_color(shape) for shape, mesh in meshes for _ in mesh.triangles]
-        solids = Poly3DCollection(faces, facecolors=colors, shade=True, alpha=0.55, linewidths=0)
-        ax.add_collection3d(solids)
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(high[2], low[2]))
-    ax.set(xlabel="x (m)", ylabel="z (m)", zlabel="y (m)")
-    ax.set_box_aspect(high - low, zoom=0.9)
-    ax.locator_params(nbins=3)
-    ax.tick_params(labelsize=8, pad=0)
-    ax.view_init(elev=tilt, azim=turn - 90)
+    _draw_grid(ax, view.low, view.high)
+    greys = np.repeat(0.85 * view.light[:, None], 3, axis=1)
+    area = min(6, MOST_POINTS / max(len(greys), 1))  # the fewer, the larger
+    ax.scatter(*view.points.T, c=greys, s=area, lw=0, depthshade=False)
+    if view.meshes:
+        faces = np.vstack([mesh.vertices[mesh.triangles] for _, mesh in view.meshes])
+        colors = [to_rgb(shape_color(part.shape)) for part, m in view.meshes for _ in m.triangles]
+        ax.add_collection3d(
+            Poly3DCollection(faces, facecolors=colors, shade=True, alpha=0.5, linewidths=0)
+        )
+        a, e = np.radians([turn, tilt])
+        eye = 1000 * np.array([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)])
+        edges = np.vstack([_outline(mesh, eye) for _, mesh in view.meshes])
+        ax.add_collection3d(Line3DCollection(edges, colors="0.1", linewidths=0.5))
+    for part, mesh in view.meshes:
+        _number(ax, mesh.vertices.mean(axis=0), part.id)
+    xlim, ylim, zlim = zip(view.low, view.high, strict=True)
+    ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
+    ax.set_box_aspect(view.high - view.low, zoom=1.35)
+    ax.set_axis_off()
+    for artist in ax.collections:
+        artist.set_clip_on(False)  # 3-D axes are square, and a scene is usually wider
     return ax
+
+
+def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> None:
+    """Give the scale by a level grid: on the support if that is in view, else below everything."""
+    step = np.diff(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, np.max(high - low)))[0]
+    xs, zs = (np.arange(low[k], high[k] + step / 2, step) for k in (0, 2))
+    y = 0 if np.all((low < 0) & (high > 0)) else low[1]  # the origin is on the support
+    lines = [[(x, y, zs[0]), (x, y, zs[-1])] for x in xs]
+    lines += [[(xs[0], y, z), (xs[-1], y, z)] for z in zs]
+    ax.add_collection3d(Line3DCollection(lines, colors="0.75", linewidths=0.5, zorder=0))
+    ax.text2D(1.1, 0.0, f"grid: {100 * step:g} cm", transform=ax.transAxes, ha="right", size=8)
+
+
+def _number(ax: Any, place: Any, number: int) -> None:
+    label = ax.text(*place, str(number), c="w", size=8, ha="center", va="center")
+    label.set_path_effects([withStroke(linewidth=1.5, foreground="black")])
+
+
+def _outline(mesh: Mesh, eye: np.ndarray) -> np.ndarray:
+    """The ends, (n, 2, 3), of the edges that an eye sees on a convex solid: its rim and creases."""
+    solid = trimesh.Trimesh(*mesh, process=False)
+    faces_eye = np.sum(solid.face_normals * (eye - solid.triangles[:, 0]), axis=1) > 0
+    seen_faces = faces_eye[solid.face_adjacency].sum(axis=1)
+    drawn = (seen_faces == 1) | ((seen_faces == 2) & (solid.face_adjacency_angles > CREASE))
+    return mesh.vertices[solid.face_adjacency_edges[drawn]]
+
+
+def _draw_outlines(ax: Axes, image: RangeImage, scene: SceneModel) -> None:
+    seen = np.argwhere(np.isfinite(image.depth))
+    seen = seen[np.random.default_rng(0).permutation(len(seen))[:1000]]
+    # A range image does not keep its camera, but its own points and pixels give the lens back.
+    lens = np.linalg.lstsq(_lens_terms(image.points[*seen.T]), seen)[0]
+    for part in scene.parts:
+        if part.solid is not None:
+            ends = _outline(part.solid.mesh(SIDES), eye=np.zeros(3))
+            steps = np.linspace(ends[:, 0], ends[:, 1], 9)  # a lens bends straight edges
+            pieces = np.stack([steps[:-1], steps[1:]], axis=2).reshape(-1, 2, 3)
+            pieces = pieces[np.all(pieces[..., 2] > 0, axis=1)]
+            pixels = _lens_terms(pieces) @ lens
+            under = np.clip(pixels[:, 0], 0, np.subtract(image.shape, 1)).astype(int)
+            hidden = image.depth[*under.T] < pieces[:, 0, 2] - HIDDEN
+            dark = 0.45 * np.array(to_rgb(shape_color(part.shape)))
+            colors = [(*dark, 0.3 if behind else 1) for behind in hidden]
+            lines = LineCollection(list(pixels[..., ::-1]), colors=colors, linewidths=0.9)
+            ax.add_collection(lines, autolim=False)
+
+
+def _lens_terms(points: np.ndarray) -> np.ndarray:
+    """A pixel is linear in these: (row, column) = centre + focal × ray × (1 + k1 r² + k2 r⁴)."""
+    ray = points[..., :2] / points[..., 2:].astype(float)
+    r2 = np.sum(ray**2, axis=-1, keepdims=True)
+    return np.concatenate([np.ones_like(r2), ray, ray * r2, ray * r2**2], axis=-1)
+
+
+def _window(scene: SceneModel) -> tuple[slice, slice]:
+    """The rows and columns round the parts, with a margin, in the image's own proportions."""
+    shape = np.array(scene.part_map.shape)
+    pixels = np.argwhere(scene.part_map)
+    low, high = (pixels.min(axis=0), pixels.max(axis=0)) if len(pixels) else (0 * shape, shape)
+    size = np.ceil(shape * np.clip(1.25 * np.max((high - low) / shape), 0.25, 1)).astype(int)
+    start = np.clip((low + high - size) // 2, 0, shape - size)
+    return slice(start[0], start[0] + size[0]), slice(start[1], start[1] + size[1])
+
+
+def _thinned(rows: slice, columns: slice) -> tuple[slice, slice]:
+    step = max(1, round(max(rows.stop - rows.start, columns.stop - columns.start) / PANEL_PIXELS))
+    return slice(rows.start, rows.stop, step), slice(columns.start, columns.stop, step)
+
+
+def _show(ax: Axes, picture: np.ndarray) -> None:
+    ax.imshow(
+        (255 * np.nan_to_num(picture, nan=1).clip(0, 1)).astype(np.uint8),
+        interpolation="antialiased",
+    )
+    ax.set(xticks=[], yticks=[])
 
 
 def _first(lines: list[str], most: int) -> list[str]:
     return (
         lines if len(lines) <= most else [*lines[: most - 1], f"and {len(lines) - most + 1} more"]
     )
-
-
-def _color(shape: str) -> str:
-    return SHAPE_COLORS.get(shape, PALETTE[5])
-
-
-def _depth_range(image: RangeImage) -> tuple[float, float]:
-    """The depths between which nearly all pixels lie, so that a stray few do not set the scale."""
-    measured = image.depth[np.isfinite(image.depth)]
-    low, high = np.percentile(measured, [1, 99]) if measured.size else (0.0, 1.0)
-    return float(low), float(max(high, low + 1e-3))

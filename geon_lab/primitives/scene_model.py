@@ -14,12 +14,14 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.transform import Rotation
 
 from geon_lab.colors import shape_color
-from geon_lab.files import write_whole
+from geon_lab.files import write_together
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SOLIDS, Box, Mesh, Solid
+from geon_lab.primitives.scene_view import turnable_view
 
 if TYPE_CHECKING:
     import pandas as pd
+    from plotly.graph_objects import Figure
 
 FORMAT = 2
 SIZES = ("radius", "height", "edge_1", "edge_2", "edge_3")
@@ -163,9 +165,10 @@ class SceneModel:
     def upright(self, points: np.ndarray) -> np.ndarray:
         """Move points from the camera frame to the upright frame of `show` and ``model.glb``.
 
-        There y is up, z points level towards the camera, and x is to the right. The origin is on
-        the support, under the middle of the solids. Without `up`, the image's up is taken;
-        without a level support and a solid, the origin stays at the camera.
+        There y is up, z points level towards the camera, and x is to the right. The origin is
+        under the middle of the solids, on the support to which most of them are nearest. Without
+        `up`, the image's up is taken; without a level support and a solid, the origin stays at
+        the camera.
 
         Parameters
         ----------
@@ -191,9 +194,9 @@ class SceneModel:
         levels = [point @ up for point, normal in self.supports if normal @ up > LEVEL]
         origin = np.zeros(3)
         if corners and levels:
-            low, high = np.vstack(corners).min(axis=0), np.vstack(corners).max(axis=0)
-            origin = (low + high) / 2
-            origin[1] = min(levels, key=lambda level: abs(level - low[1]))
+            origin = (np.vstack(corners).min(axis=0) + np.vstack(corners).max(axis=0)) / 2
+            gaps = np.abs(np.subtract.outer([solid[:, 1].min() for solid in corners], levels))
+            origin[1] = levels[np.bincount(gaps.argmin(axis=1)).argmax()]
         return rotation, origin
 
     def to_frame(self) -> "pd.DataFrame":
@@ -225,6 +228,19 @@ class SceneModel:
             )
             rows.append(row)
         return pd.DataFrame(rows, columns=columns).set_index("id")
+
+    def show(self) -> "Figure":
+        """Return the points and the solids, upright, as a view to turn with the mouse.
+
+        A notebook shows it, without a network, when it is a cell's last line or is passed to
+        ``display``. In a script, ``scene.show().write_html("scene.html")`` makes a page of it.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            In the frame of `upright`. A loaded scene has no image, so it shows its solids alone.
+        """
+        return turnable_view(self)
 
     def __repr__(self) -> str:
         return f"SceneModel({'; '.join(self.describe()) or 'no parts'})"
@@ -293,7 +309,7 @@ class SceneModel:
         }
 
     def save(self, folder: str | Path) -> None:
-        """Write ``parts.json``, ``part_map.png`` and ``model.glb``, each whole or not at all.
+        """Write ``parts.json``, ``part_map.png`` and ``model.glb``, all three or none.
 
         Parameters
         ----------
@@ -302,8 +318,7 @@ class SceneModel:
         """
         files = self.to_files()
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            write_whole(Path(folder) / name, content)
+        write_together({Path(folder) / name: content for name, content in files.items()})
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -345,15 +360,20 @@ class SceneModel:
         with Image.open(path.with_name("part_map.png")) as picture:
             return cls(np.asarray(picture).astype(np.int32), parts, relations, up, supports)
 
-    def upright_meshes(self) -> list[tuple[Part, Mesh]]:
+    def upright_meshes(self, sides: int = 64) -> list[tuple[Part, Mesh]]:
         """Return the solids as triangles, in the frame of `upright`.
+
+        Parameters
+        ----------
+        sides : int
+            The number of straight sides that stand for a circle.
 
         Returns
         -------
         list of (Part, Mesh)
             One pair for each part that has a solid.
         """
-        pairs = [(part, part.solid.mesh()) for part in self.parts if part.solid]
+        pairs = [(part, part.solid.mesh(sides)) for part in self.parts if part.solid]
         return [(part, m._replace(vertices=self.upright(m.vertices))) for part, m in pairs]
 
 

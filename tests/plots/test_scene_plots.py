@@ -1,11 +1,17 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from scipy import ndimage
 
 import geon_lab as gl
-from geon_lab.plots.scenes import overview
+from geon_lab.plots.scenes import overview, plot_parts, plot_solids, plot_surface
 from geon_lab.primitives.scene_model import Part
+from geon_lab.simulation.noise import SR4000Model
+from geon_lab.simulation.scenes import simulate, wall
 
 BALL = gl.Sphere(np.array([0, 0, 1.0]), 0.05)
 
@@ -24,3 +30,46 @@ def test_the_overview_names_what_was_found(depth, parts, shown):
     fig = overview(image, gl.SceneModel(np.full(image.shape, len(parts)), parts))
     fig.savefig(io.BytesIO(), dpi=30)
     assert shown in [text.get_text() for text in fig.findobj(lambda a: hasattr(a, "get_text"))]
+
+
+def true_scene(*solids, distance=1.3):
+    truth = simulate(solids, [wall(distance)], SR4000Model(noise=0, mixed_pixels=False))
+    parts = [Part(k, solid.shape, 1.0, solid) for k, solid in enumerate(solids, start=1)]
+    return truth.image, gl.SceneModel(truth.part_map, parts)
+
+
+@pytest.mark.parametrize("window", [np.s_[:, :], np.s_[60:, 80:], np.s_[::2, ::2]])
+def test_an_outline_follows_its_part_through_a_bending_lens(window):
+    image, scene = true_scene(gl.Sphere(np.array([0.22, 0.16, 0.8]), 0.05))
+    scene = replace(scene, part_map=scene.part_map[window])
+    ax = plot_parts(Figure().subplots(), image.crop(*window), scene)
+    (outline,) = ax.findobj(LineCollection)
+    columns, rows = np.concatenate(outline.get_segments()).T
+    mask = scene.part_map > 0
+    signed = ndimage.distance_transform_edt(mask) - ndimage.distance_transform_edt(~mask)
+    assert np.abs(ndimage.map_coordinates(signed, [rows, columns], order=1)).max() < 1.5
+    assert np.ptp(columns) == pytest.approx(mask.any(axis=0).sum(), abs=1.5)
+
+
+def test_a_far_solid_does_not_shrink_the_view():
+    image, scene = true_scene(BALL, gl.Sphere(np.array([0.8, 0, 4.0]), 0.1), distance=4.5)
+    ax = plot_solids(Figure().add_subplot(projection="3d"), image, scene)
+    assert max(np.ptp(ax.get_xlim()), np.ptp(ax.get_zlim())) < 0.2
+    assert any("1 far away" in text.get_text() for text in overview(image, scene).texts)
+
+
+def test_the_surface_is_lit_from_the_upper_left():
+    image, scene = true_scene(BALL)
+    ax = Figure().subplots()
+    plot_surface(ax, image)
+    brightness = ax.images[0].get_array().mean(axis=-1)
+    assert scene.part_map[66, 82] == scene.part_map[77, 93] == 1  # equally far, opposite slopes
+    assert brightness[66, 82] > brightness[77, 93] + 40
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (1000, 3)])
+def test_a_sliver_of_an_image_has_an_overview(shape):
+    image = gl.RangeImage.from_depth(np.ones(shape), gl.Camera(500, 500, 0, 0))
+    fig = overview(image, gl.SceneModel(np.ones(shape, int), [Part(1, "sphere", 0.9, BALL)]))
+    fig.savefig(io.BytesIO(), dpi=30)
+    assert fig.axes[0].images[0].get_array().min() < 255

@@ -1,0 +1,116 @@
+"""What a 3-D view of a scene model shows, and the view that `SceneModel.show` returns."""
+
+import html
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from geon_lab.colors import shape_color
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.geometry.solids import Mesh
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from geon_lab.primitives.scene_model import Part, SceneModel
+
+LAMP = np.array([-0.48, -0.6, -0.64])  # towards it: above the camera and to its left
+FAR = 1.6  # times the middle part's depth: what lies beyond would shrink the rest to a smudge
+MARGIN = 0.08  # round the solids, as a share of their longest extent
+SIDES = 32  # enough for a circle to look round
+MOST_POINTS = 12_000  # keeps a view near 250 kB in a saved notebook
+
+
+class Framed(NamedTuple):
+    """What is in view, in the upright frame: solids, points with their light, and the bounds."""
+
+    meshes: list[tuple["Part", Mesh]]
+    points: np.ndarray
+    light: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def shading(image: RangeImage) -> np.ndarray:
+    """Return how brightly a lamp would light each pixel, from 0 to 1; NaN without a return."""
+    seen = np.isfinite(image.depth)
+    points = np.pad(image.points, ((1, 1), (1, 1), (0, 0)), mode="edge")
+    normals = np.cross(points[2:, 1:-1] - points[:-2, 1:-1], points[1:-1, 2:] - points[1:-1, :-2])
+    # One pixel's normal is mostly noise, so average them over a few pixels.
+    areas = np.linalg.norm(normals, axis=-1, keepdims=True)
+    normals = np.nan_to_num(normals / np.maximum(areas, 1e-30))
+    normals = ndimage.gaussian_filter(normals, 1.0, axes=(0, 1))
+    normals *= -np.sign(np.sum(normals * image.points, axis=-1, keepdims=True))
+    facing = normals @ LAMP / np.maximum(np.linalg.norm(normals, axis=-1), 1e-30)
+    return np.where(seen, 0.55 + 0.45 * facing, np.nan)
+
+
+def main_parts(scene: "SceneModel") -> list["Part"]:
+    """Leave out the solids that are far behind most of the others."""
+    depths = {part: part.solid.center[2] for part in scene.parts if part.solid}
+    if not depths:
+        return list(scene.parts)
+    # Weighted, since clutter in the background gives many small and doubtful parts.
+    weights = [1 + part.confidence * np.count_nonzero(scene.part_map == part.id) for part in depths]
+    middle = np.quantile(list(depths.values()), 0.5, weights=weights, method="inverted_cdf")
+    return [part for part in scene.parts if depths.get(part, 0) <= FAR * abs(middle)]
+
+
+def frame_view(scene: "SceneModel", image: RangeImage | None, most_points: int) -> Framed:
+    """Frame the main solids or, if there are none, the parts' points or the nearer points."""
+    kept = main_parts(scene)
+    meshes = [(part, mesh) for part, mesh in scene.upright_meshes(SIDES) if part in kept]
+    points, light = np.empty((0, 3)), np.empty(0)
+    subject = np.vstack([points, *(mesh.vertices for _, mesh in meshes)])
+    if image is not None and (seen := np.isfinite(image.depth)).any():
+        points, light, depth = (
+            scene.upright(image.points[seen]),
+            shading(image)[seen],
+            image.depth[seen],
+        )
+        if not meshes:
+            on_parts = scene.part_map[seen] > 0
+            chosen = on_parts if on_parts.any() else depth <= FAR * np.median(depth)
+            subject = np.percentile(points[chosen], [1, 99], axis=0)
+    low, high = (subject.min(axis=0), subject.max(axis=0)) if len(subject) else np.zeros((2, 3))
+    margin = 0.01 + MARGIN * np.max(high - low)
+    low, high = low - margin, high + margin
+    inside = np.flatnonzero(np.all((points > low) & (points < high), axis=1))
+    shown = np.random.default_rng(0).choice(inside, min(most_points, len(inside)), replace=False)
+    return Framed(meshes, points[shown], light[shown], low, high)
+
+
+def turnable_view(scene: "SceneModel") -> "Figure":
+    """Draw a scene with plotly."""
+    import plotly.graph_objects as go  # slow to load, and finding parts does not need it
+
+    view = frame_view(scene, scene.image, MOST_POINTS)
+    figure = go.Figure()
+    if len(view.points):
+        x, y, z = view.points.T.astype(np.float32)
+        greys = {"colorscale": [[0, "#111"], [1, "#bbb"]], "cmin": 0, "cmax": 255}
+        dots = {"size": 1.5, "color": (255 * view.light).astype(np.uint8), **greys}
+        figure.add_scatter3d(
+            x=x, y=y, z=z, mode="markers", marker=dots, name="points", hoverinfo="skip"
+        )
+    for part, mesh in view.meshes:
+        (x, y, z), (i, j, k) = mesh.vertices.T.astype(np.float32), mesh.triangles.T
+        name = f"{part.id} {html.escape(part.shape)} {part.confidence:.2f}"
+        hover = f"{name}<br>guessed: {', '.join(part.guessed)}" if part.guessed else name
+        look = {"color": shape_color(part.shape), "opacity": 0.8, "flatshading": True}
+        labels = {"name": name, "showlegend": True, "hovertext": hover, "hoverinfo": "text"}
+        figure.add_mesh3d(x=x, y=y, z=z, i=i, j=j, k=k, **look, **labels)
+    axes = {
+        f"{name}axis": {"title": f"{name} (m)", "range": [low, high], "nticks": 5}
+        for name, low, high in zip("xyz", view.low, view.high, strict=True)
+    }
+    extent = (view.high - view.low) / np.linalg.norm(view.high - view.low) * 2
+    eye = {"up": {"x": 0, "y": 1, "z": 0}, "eye": {"x": 0.8, "y": 0.9, "z": 1.8}}
+    return figure.update_layout(
+        scene={**axes, "aspectratio": dict(zip("xyz", extent, strict=True)), "camera": eye},
+        template="none",  # a theme would be stored with every view
+        height=480,
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        legend={"y": 0.9, "itemsizing": "constant"},
+    )
