@@ -1,3 +1,4 @@
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import estimator_checks
 
 import geon_lab as gl
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
@@ -73,6 +75,71 @@ def test_bad_training_data_is_named(examples):
         fit(images, part_maps[:1], shapes)
     with pytest.raises(NotFittedError):
         gl.PrimitiveRecognizer().find(images[0])
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ("cylinder", r"shapes\[0\] is 'cylinder'"),
+        (np.str_("cylinder"), "each part of image 0"),
+        (np.nan, r"shapes\[0\] is nan"),
+        (["cylinder"], "no name for part 1"),
+        ({1: np.nan}, "no name for part 1"),
+        ({1: None}, "no name for part 1"),
+        ({1: " "}, "no name for part 1"),
+        (["background", np.nan], "no name for part 1"),
+    ],
+)
+def test_what_is_not_a_name_never_becomes_a_class(examples, names, message):
+    with pytest.raises(ValueError, match=message):
+        gl.PrimitiveRecognizer().fit(examples[0][:4], examples[1][:4], [names] * 4)
+
+
+@pytest.mark.parametrize("spoil", [lambda m: m / 2, lambda m: np.where(m, m, np.nan)])
+def test_a_part_map_holds_whole_numbers(examples, spoil):
+    with pytest.raises(ValueError, match="whole numbers"):
+        gl.PrimitiveRecognizer().fit(examples[0][:1], [spoil(examples[1][0])], examples[2][:1])
+
+
+@pytest.mark.parametrize("kind", [bool, float, np.uint8])
+@pytest.mark.parametrize("names", [{1: "ring"}, [None, "ring"], np.array(["", "ring"])])
+def test_masks_and_names_come_in_many_forms(examples, kind, names):
+    recognizer = gl.PrimitiveRecognizer(classifier=LogisticRegression(max_iter=500))
+    recognizer.fit(examples[0][:1], [examples[1][0].astype(kind)], [names])
+    assert recognizer.classes_.tolist() == ["background", "ring"]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_parameters_default_constructible",
+        "check_no_attributes_set_in_init",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+    ],
+)
+def test_the_constructor_follows_scikit_learn(check):
+    getattr(estimator_checks, check)("PrimitiveRecognizer", gl.PrimitiveRecognizer())
+
+
+def test_a_default_stage_is_tuned_before_or_after_fitting_and_saved(taught, tmp_path):
+    strict = gl.PrimitiveRecognizer().set_params(grouping__least_confidence=2)
+    assert clone(strict).get_params()["grouping__least_confidence"] == 2
+    assert gl.PrimitiveRecognizer().stage("grouping").least_confidence < 1
+    image = ring(50).image
+    assert taught.find(image).parts
+    assert not copy(taught).set_params(grouping__least_confidence=2).find(image).parts
+    taught.save(tmp_path / "taught.npz")
+    assert taught.grouping is None
+    assert gl.PrimitiveRecognizer.load(tmp_path / "taught.npz").grouping is not None
+
+
+def test_a_stage_in_the_wrong_place_is_refused_before_training():
+    with pytest.raises(ValueError, match="grouping must have the methods group; PCA"):
+        gl.PrimitiveRecognizer(grouping=PCA()).fit([], [], [])
 
 
 def test_a_patch_is_the_same_when_the_camera_rolls():

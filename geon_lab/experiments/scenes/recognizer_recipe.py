@@ -37,7 +37,9 @@ def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 1500, seed: int = 0
     Right means the true shape and an intersection over union of at least a half. Every second
     scene holds things that no primitive fits.
     """
-    everything = SolidGrouping(**recognizer.grouping.get_params() | {"least_confidence": 0})
+    everything = SolidGrouping(
+        **recognizer.stage("grouping").get_params() | {"least_confidence": 0}
+    )
     clues, right = [], []
     for i in trange(scenes, desc="Calibrating", leave=False, delay=2):
         truth = varied_scene(_rng(seed, CALIBRATION, i), extra=random_misfit if i % 2 else None)
