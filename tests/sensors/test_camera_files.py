@@ -58,6 +58,8 @@ FILES = {
     "sections": ({"depth_scale": 1000, "camera": FIELDS}, {"depth_unit": 0.001}),
     "lens beside": ({"CameraMatrix": FIELDS, "Distortion": LENS_FIELDS}, WITH_LENS),
     "plain YAML": ("# mine\nfx: 5e1\nfy: 52\ncx: 19.5\ncy: 14.5\n", {}),
+    "Python's print": (str(FIELDS), {}),
+    "BOP, as YAML": (f"0: {{cam_K: {K}, depth_scale: 1.0}}\n", {"depth_unit": 0.001}),
     "ROS": (ros_calibration("plumb_bob", LENS), SIZE | WITH_LENS),
     "ROS, no lens": (ros_calibration("plumb_bob", [0] * 5), SIZE),
     "ROS, rational": (

@@ -72,9 +72,9 @@ def realsense_fields(content: str) -> dict[str, str]:
 def _parse(content: str) -> dict[str, Camera]:
     if re.search(r'^[ "]*PPx[ "]*[,;\t]', content, re.M | re.I):
         document: Any = realsense_fields(content)
-    elif content.lstrip().startswith("{"):
+    elif re.search(r'^\s*\{\s*"', content, re.M):
         document = json.loads(content)
-    elif re.search(r"^ *[\w.]+ *:( *[\[\d]|\s*-)", content, re.M):  # a key with numbers
+    elif re.search(r"^[ {']*[\w.']+ *:( *[{\[\d]|\s*-)", content, re.M):  # a key with numbers
         document = _load_yaml(content)
     else:
         values = parse_table(re.sub(r"\[|\],?", "", content).splitlines()).values
@@ -124,7 +124,8 @@ def _field(fields: dict[str, Any], field: str) -> Any:
 
 def _camera(fields: dict[str, Any]) -> Camera:
     if "fx" in fields:
-        numbers = [fields["fx"], fields["fy"], _field(fields, "cx"), _field(fields, "cy")]
+        center = [_field(fields, "cx") or fields["cx"], _field(fields, "cy") or fields["cy"]]
+        numbers = [fields["fx"], fields["fy"], *center]
     else:
         numbers = _field(fields, "matrix")
     size = _size(_field(fields, "width"), _field(fields, "height"))

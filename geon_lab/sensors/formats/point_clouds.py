@@ -17,7 +17,8 @@ def read_pcd(path: Path) -> np.ndarray:
     from pypcd4 import Encoding, MetaData, PointCloud
 
     with path.open("rb") as file:
-        header = MetaData.parse_header(_completed(_header_lines(file, last="DATA")))
+        lines = _header_lines(file, last="DATA")
+        header = MetaData.parse_header(_completed(lines))
         check_size(header.points)
         fields = header.build_dtype().names or ()
         columns = _xyz_columns(fields)
@@ -25,7 +26,10 @@ def read_pcd(path: Path) -> np.ndarray:
             values = parse_table(io.TextIOWrapper(file, "utf-8", "replace")).values
             points = values[:, columns]
         else:
-            content: Any = io.BytesIO(header.compose_header().encode() + file.read())
+            content: Any = file
+            if not set(header.compose_header().splitlines()[:7]) <= set(lines):  # an older header
+                content = io.BytesIO(header.compose_header().encode() + file.read())
+            content.seek(0)
             cloud = PointCloud.from_fileobj(content).pc_data
             points = np.stack([cloud[fields[k]] for k in columns], axis=-1)
     _check_count(len(points), header.width * header.height)

@@ -12,7 +12,9 @@ from geon_lab.errors import InputError
 from geon_lab.sensors.limits import MAX_PIXELS, MAX_TEXT_BYTES, check_size
 
 MAX_CLOUD_COLUMNS = 12  # a table this narrow lists points: x, y, z, then colours or normals
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
+_NUMBER = re.compile(
+    r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I | re.A
+)
 _CELL = re.compile(r"[^,;\s]+")
 _IN_PLAIN_ROWS = b"0123456789+-.,; \teEnaifNI"
 _QUOTED_COMMA = re.compile(r'"([-+]?\d+),([-+\deE]+)"')
