@@ -53,12 +53,13 @@ def _parser() -> argparse.ArgumentParser:
     add = commands.add_parser("segment", help="find the primitives in range files").add_argument
     add("files", nargs="+", type=Path, metavar="FILE")
     add("--out", type=Path, required=True, metavar="DIR", help="results go to DIR/NAME")
-    add("--camera", help="kinect, sr4000, fx,fy,cx,cy, an Open3D intrinsics JSON file or a "
-        "RealSense metadata file; needed when the file holds no geometry")  # fmt: skip
-    add("--depth-unit", type=float, metavar="METRES",
-        help="one unit of depth (default: 0.001 for integers, 1 for floats)")  # fmt: skip
+    add("--camera", help="kinect, sr4000, fx,fy,cx,cy[,width,height], or a camera file (Open3D, "
+        "BOP, ROS, OpenCV, RealSense metadata, a 3x3 matrix); needed when the file holds no "
+        "geometry")  # fmt: skip
+    add("--depth-unit", type=float, metavar="METRES", help="one stored unit (default: the camera "
+        "file's, else 0.001 for integers and 1 for floats)")  # fmt: skip
     add("--frame", type=int, metavar="N", help="which frame of a stream, from 0")
-    add("--variable", metavar="NAME", help="which array of a file that holds several")
+    add("--variable", metavar="NAME", help="which array, or EXR channel, of several")
     add("--max-range", type=float, metavar="METRES", help="ignore whatever is farther away")
 
     add = commands.add_parser("download", help="fetch a public data set").add_argument

@@ -81,7 +81,7 @@ def test_the_book_typesets_folds_and_searches_offline(page, tmp_path):
     assert "WARNING" not in built.stderr
     assert "ERROR" not in built.stderr
     page.context.set_offline(True)
-    for name in ("index", "api", "figures/README", f"notebooks/{lessons()['05'].stem}"):
+    for name in ("index", "docs/api", "figures/README", f"notebooks/{lessons()['05'].stem}"):
         page.goto((tmp_path / f"{name}.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         page.screenshot(path=SCREENSHOTS / f"book-{name.split('/')[0]}.png")
