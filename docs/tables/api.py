@@ -14,9 +14,10 @@ from pathlib import Path
 from sklearn.base import BaseEstimator
 
 import geon_lab
-from geon_lab.commands.book import API_ROW, public_names
 
 ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs/api.md"
+ROW = re.compile(r"^\| `(geon_lab[\w.]*)` \|(.*)\n", re.MULTILINE)
 IMPORT = re.compile(r"from (geon_lab[\w.]*) import (\([^)]*\)|\w+(?: as \w+)?(?:, \w+)*)")
 # What users are handed, or are told of in prose, without any page importing it.
 UNIMPORTED = {
@@ -61,7 +62,8 @@ def required():
 
 
 def listed():
-    return {(module, name) for module, names in public_names().items() for name in names}
+    rows = ROW.findall(PAGE.read_text(encoding="utf-8"))
+    return {(module, name) for module, names in rows for name in re.findall(r"`(\w+)`", names)}
 
 
 def find(module, name):
@@ -73,7 +75,7 @@ def find(module, name):
 
 
 if __name__ == "__main__":
-    before, page = listed(), ROOT / "docs/api.md"
+    before = listed()
     after = {pair for pair in before | required() if find(*pair) is not None}
     for word, pairs in [("added", after - before), ("gone", (before | required()) - after)]:
         for module, name in sorted(pairs):
@@ -82,4 +84,4 @@ if __name__ == "__main__":
         f"| `{module}` | {', '.join(f'`{n}`' for m, n in sorted(after) if m == module)} |\n"
         for module in sorted({module for module, _ in after})
     ]
-    page.write_text(API_ROW.sub("", page.read_text("utf-8")) + "".join(rows), encoding="utf-8")
+    PAGE.write_text(ROW.sub("", PAGE.read_text("utf-8")) + "".join(rows), encoding="utf-8")

@@ -168,10 +168,7 @@ def read_labelled_captures(folder: str | PathLike[str]) -> Captures:
     shapes : list of dict
         Each part's shape, by its id.
     """
-    captures = [read_capture(path) for path in _files(folder)]
-    if not captures:
-        raise ValueError(f"{folder} holds no labelled captures; notebook 03 makes them")
-    return _columns(captures)
+    return _columns(folder, [read_capture(path) for path in _files(folder)])
 
 
 def read_distinct_captures(folder: str | PathLike[str]) -> Captures:
@@ -190,12 +187,12 @@ def read_distinct_captures(folder: str | PathLike[str]) -> Captures:
     images, part_maps, shapes : list
         As from `read_labelled_captures`.
     """
-    captures = [Capture(*fields) for fields in zip(*read_labelled_captures(folder), strict=True)]
+    paths = _files(folder)
+    captures = [read_capture(path) for path in paths]
     repeated = np.triu(_same_object(captures), k=1).any(axis=1)
-    if repeated.any():
-        names = ", ".join(path.name for path in compress(_files(folder), repeated))
+    if names := ", ".join(path.name for path in compress(paths, repeated)):
         warnings.warn(f"left out, because a later capture repeats each: {names}", stacklevel=2)
-    return _columns(list(compress(captures, ~repeated)))
+    return _columns(folder, list(compress(captures, ~repeated)))
 
 
 def captures_in(folder: Path) -> dict[Path, Capture]:
@@ -213,8 +210,8 @@ def _same_object(captures: Sequence[Capture]) -> np.ndarray:
     for image, part_map, _ in captures:
         x, y, z = (image.points[part_map > 0] if part_map.any() else image.points).T.astype(float)
         keys.append(np.unique((x + np.e * y + np.pi * z)[np.isfinite(z)]))  # one number a point
-    sizes = np.array([len(points) for points in keys])
-    distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)
+    sizes = np.array([len(points) for points in keys], dtype=int)
+    distinct, columns = np.unique(np.concatenate([[], *keys]), return_inverse=True)
     rows = np.repeat(np.arange(len(keys)), sizes)
     holds = csr_array((np.ones(len(rows)), (rows, columns)), (len(keys), len(distinct) + 1))
     return (holds @ holds.T).toarray() > SAME_OBJECT * np.minimum.outer(sizes, sizes)
@@ -258,7 +255,9 @@ def _write(path: Path, image: RangeImage, part_map: np.ndarray, shapes: Mapping[
     )
 
 
-def _columns(captures: Sequence[Capture]) -> Captures:
+def _columns(folder: str | PathLike[str], captures: Sequence[Capture]) -> Captures:
+    if not captures:
+        raise ValueError(f"{folder} holds no labelled captures; notebook 03 makes them")
     images, part_maps, shapes = map(list, zip(*captures, strict=True))
     return images, part_maps, shapes
 

@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -5,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from geon_lab.cli import main
-from geon_lab.commands import book
 from geon_lab.commands.output_folder import RECORD, OutputFolder
+from geon_lab.paths import PACKAGE
 
 
 def test_only_the_writer_replaces_and_only_what_is_unchanged(tmp_path):
@@ -71,6 +72,6 @@ def test_the_book_leaves_a_users_site_alone(tmp_path, capsys, monkeypatch, name)
     assert str(tmp_path / name) in capsys.readouterr().err
 
 
-def test_the_books_contents_find_a_new_lesson(monkeypatch):
-    monkeypatch.setattr(book, "lessons", lambda: {"31": Path("31_new.ipynb")})
-    assert "notebooks/31_new\n" in book._contents()
+def test_the_books_contents_find_a_new_lesson():
+    contents = runpy.run_path(str(PACKAGE.parent / "docs/conf.py"))["contents"]
+    assert "notebooks/31_new\n" in contents({"31": Path("31_new.ipynb")})

@@ -1,6 +1,7 @@
 """`geon-lab reproduce`, on tiny lessons of the tests' own."""
 
 import json
+import runpy
 import shutil
 import signal
 import subprocess
@@ -226,11 +227,12 @@ def test_list_shows_figures_and_parameters(capsys):
 
 
 def test_drift_reports_moved_numbers_lost_rows_and_missing_figures(tmp_path):
+    drift = runpy.run_path(str(PACKAGE.parent / ".ci/check_results.py"))["drift"]
     committed, fresh = PACKAGE.parent / "figures", tmp_path / "figures"
     shutil.copytree(committed, fresh)
-    assert results.drift(committed, fresh) == []
+    assert drift(committed, fresh) == []
     table = results.read(fresh)
     table.loc[0, "ours"] += 2 * table.tolerance[0] + 1e-3
     table[:-1].to_csv(fresh / "results.csv", index=False)
     (fresh / "fst/fig_3.png").unlink()
-    assert len(results.drift(committed, fresh)) == 3
+    assert len(drift(committed, fresh)) == 3

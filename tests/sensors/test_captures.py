@@ -100,8 +100,9 @@ def test_relabelling_changes_the_label_alone(tmp_path, points):
 
 
 def test_missing_labels_are_named(tmp_path, points):
-    with pytest.raises(ValueError, match="no labelled captures"):
-        read_labelled_captures(tmp_path)
+    for read in (read_labelled_captures, read_distinct_captures):
+        with pytest.raises(ValueError, match="no labelled captures"):
+            read(tmp_path)
     with pytest.raises(ValueError, match="no shape is given for part 2"):
         save_labelled_capture(tmp_path, RangeImage(points), np.full((30, 40), 2), {1: "box"})
     RangeImage(points).save(tmp_path / "bare")

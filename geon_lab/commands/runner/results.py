@@ -25,19 +25,3 @@ def updated(figures_folder: Path, remade: Sequence[str], records: Path) -> str:
     rows.sort(key=lambda row: list(FIGURES).index(row["figure"]))
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.to_csv(index=False, float_format="%.5g", lineterminator="\n")
-
-
-def drift(committed: Path, fresh: Path) -> list[str]:
-    """List the committed figures that are missing and the numbers that left their tolerance."""
-    faults = [
-        f"figure {figure.number} is missing from {folder}"
-        for figure in FIGURES.values()
-        for folder in (committed, fresh)
-        if not (folder / f"{figure.stem}.png").exists()
-    ]
-    both = read(committed).merge(read(fresh), "outer", COLUMNS[:2], suffixes=("", "_now"))
-    moved = both[~((both.ours - both.ours_now).abs() <= both.tolerance)]  # a lost row is NaN
-    return faults + [
-        f"figure {row.figure}, {row.quantity}: {row.ours} ± {row.tolerance} is now {row.ours_now}"
-        for row in moved.itertuples()
-    ]

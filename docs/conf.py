@@ -1,0 +1,102 @@
+"""Sphinx's settings for `geon-lab book`: the lessons, the gallery, the manual and the API."""
+
+import inspect
+import json
+import runpy
+from pathlib import Path
+
+import plotly.io
+
+import geon_lab
+from geon_lab.course.index import lessons
+
+project = html_title = "geon_lab"
+author = "the geon_lab maintainers"
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "figures/README.md"]
+include_patterns += [f"notebooks/{path.name}" for path in lessons().values()]
+exclude_patterns = [".*", "build", "data"]  # large, and not worth searching
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx.ext.mathjax",
+    "sphinx-mathjax-offline",  # the book typesets its mathematics without a network
+]
+html_theme = "sphinx_book_theme"
+html_theme_options = {"home_page_in_toc": True, "navbar_persistent": []}
+html_show_copyright = False
+html_static_path = [str(Path(plotly.__file__).parent / "package_data/plotly.min.js")]
+myst_enable_extensions = ["dollarmath", "amsmath"]
+myst_heading_anchors = 3
+nb_execution_mode = "off"  # the committed outputs come from a full run
+autodoc_member_order = "bysource"
+python_use_unqualified_type_names = True
+default_role = "code"
+# Types such as "ndarray, shape (3,)" are prose: Sphinx would link "shape" to an attribute.
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
+
+# The book's parts, by the first digit of a lesson's number.
+PARTS = {"0": "Shapes in range images", "1": "Shapes in range images", "2": "Active recognition"}
+
+
+def contents(lessons):
+    parts = {}
+    for number, path in lessons.items():
+        parts.setdefault(PARTS.get(number[0], "More lessons"), []).append(f"notebooks/{path.stem}")
+    parts |= {"Results": ["figures/README"], "Manual": ["docs/*", "CHANGELOG"]}
+    return "".join(
+        "\n".join(["\n```{toctree}\n:hidden:\n:glob:", f":caption: {caption}\n", *pages, "```\n"])
+        for caption, pages in parts.items()
+    )
+
+
+def with_views_as_html(text):
+    """Sphinx cannot draw a plotly figure, so give it HTML that loads the book's own script."""
+    notebook = json.loads(text)
+    for output in (output for cell in notebook["cells"] for output in cell.get("outputs", ())):
+        if view := output.get("data", {}).get("application/vnd.plotly.v1+json"):
+            html = plotly.io.to_html(
+                view, include_plotlyjs="../_static/plotly.min.js", full_html=False, validate=False
+            )
+            output["data"] = {"text/html": html}
+    return json.dumps(notebook)
+
+
+def own_members(kind):
+    """List the public methods and properties that this package, and no library, gave a class."""
+    functions = {name: getattr(m, "fget", m) for name, m in inspect.getmembers(kind)}
+    homes = {name: getattr(f, "__module__", "") for name, f in functions.items() if callable(f)}
+    return [name for name, home in homes.items() if name[0] != "_" and "geon_lab" in str(home)]
+
+
+def api_reference():
+    """Return a section for each module in the table of api.md, with its names' docstrings."""
+    api = runpy.run_path(str(Path(__file__).parent / "tables/api.py"))
+    sections = {}
+    for module, name in sorted(api["listed"]()):
+        thing, path = api["find"](module, name), f"{module}.{name}"
+        if module != "geon_lab" and name in geon_lab.__all__:
+            continue
+        if inspect.isclass(thing):
+            directive = f"autoclass:: {path}\n   :members: {', '.join(own_members(thing))}"
+        elif inspect.ismodule(thing):
+            directive = f"automodule:: {path}\n   :members:\n   :no-index:"
+        else:
+            directive = f"autofunction:: {path}" if callable(thing) else f"py:data:: {path}"
+        sections.setdefault(module, []).append(f"\n```{{eval-rst}}\n.. {directive}\n```\n")
+    return "".join(f"\n## {module}\n{''.join(blocks)}" for module, blocks in sections.items())
+
+
+def complete_page(app, page, source):
+    if page == root_doc:
+        source[0] += contents(lessons())
+    elif page == "docs/api":
+        source[0] += api_reference()
+    elif page.startswith("notebooks/"):
+        source[0] = with_views_as_html(source[0])
+
+
+def setup(app):
+    app.connect("source-read", complete_page)
