@@ -9,7 +9,7 @@ import trimesh
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, to_rgb
+from matplotlib.colors import Normalize, to_rgb, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
@@ -20,7 +20,7 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Mesh
 from geon_lab.plots.style import DEPTH_COLORMAP, shape_color
 from geon_lab.primitives.scene_model import SceneModel
-from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, main_parts, shading
+from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, shading
 
 PANEL_PIXELS = 450  # a panel of the overview is about this wide, so more would only cost time
 CREASE = np.radians(40)  # faces that meet more sharply than this have an edge between them
@@ -42,7 +42,8 @@ def overview(image: RangeImage, scene: SceneModel) -> Figure:
     matplotlib.figure.Figure
         The picture that ``geon-lab segment`` saves as ``overview.png``.
     """
-    fig = Figure(figsize=(13, 4.3), dpi=110, constrained_layout=False)
+    fig = Figure(figsize=(13, 4.3), dpi=110, layout="constrained")
+    fig.set_layout_engine("none")  # placed by hand, which is quicker, under any style
     left, middle = (fig.add_axes((x, 0.2, 0.315, 0.73)) for x in (0.005, 0.33))
     whole = _thinned(slice(0, image.shape[0]), slice(0, image.shape[1]))
     colors = plot_surface(left, image.crop(*whole))
@@ -61,8 +62,6 @@ def overview(image: RangeImage, scene: SceneModel) -> Figure:
 
     plot_solids(fig.add_axes((0.655, 0.15, 0.33, 0.8), projection="3d"), *close_up)
     title = "As the camera is held" if scene.up is None else "Upright on the support"
-    if far := len(scene.parts) - len(main_parts(scene)):
-        title += f" ({far} far away, left out)"
     fig.text(0.82, 0.945, title, ha="center", size="large")
     phrases = [f"{text} (×{n})" if n > 1 else text for text, n in Counter(scene.describe()).items()]
     text = "\n".join(_first(phrases or ["no parts"], 4))
@@ -160,15 +159,18 @@ def plot_solids(
     ax.view_init(elev=tilt, azim=turn, vertical_axis="y")
     ax.set_proj_type("ortho")
     ax.computed_zorder = False  # or all the points would go before or behind all the solids
-    _draw_grid(ax, view.low, view.high)
-    greys = np.repeat(0.85 * view.light[:, None], 3, axis=1)
-    area = min(6, MOST_POINTS / max(len(greys), 1))  # the fewer, the larger
-    ax.scatter(*view.points.T, c=greys, s=area, lw=0, depthshade=False)
+    step = _draw_grid(ax, view.low, view.high)
+    key = f"{view.note}\ngrid: {100 * step:g} cm"
+    ax.text2D(1, 0, key, transform=ax.transAxes, ha="right", size=8)
+    colors, which = np.unique(view.colors, return_inverse=True)
+    lit = (to_rgba_array(colors)[which, :3] + 0.2).clip(max=1) * view.light[:, None]
+    area = min(6, MOST_POINTS / max(len(lit), 1))  # the fewer, the larger
+    ax.scatter(*view.points.T, c=lit, s=area, lw=0, depthshade=False)
     if view.meshes:
         faces = np.vstack([mesh.vertices[mesh.triangles] for _, mesh in view.meshes])
-        colors = [to_rgb(shape_color(part.shape)) for part, m in view.meshes for _ in m.triangles]
+        paints = [to_rgb(shape_color(part.shape)) for part, m in view.meshes for _ in m.triangles]
         ax.add_collection3d(
-            Poly3DCollection(faces, facecolors=colors, shade=True, alpha=0.5, linewidths=0)
+            Poly3DCollection(faces, facecolors=paints, shade=True, alpha=0.5, linewidths=0)
         )
         a, e = np.radians([turn, tilt])
         eye = 1000 * np.array([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)])
@@ -185,15 +187,15 @@ def plot_solids(
     return ax
 
 
-def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> None:
-    """Give the scale by a level grid: on the support if that is in view, else below everything."""
+def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> float:
+    """Draw a level grid on the support, or else below everything, and return its spacing."""
     step = np.diff(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, np.max(high - low)))[0]
     xs, zs = (np.arange(low[k], high[k] + step / 2, step) for k in (0, 2))
     y = 0 if np.all((low < 0) & (high > 0)) else low[1]  # the origin is on the support
     lines = [[(x, y, zs[0]), (x, y, zs[-1])] for x in xs]
     lines += [[(xs[0], y, z), (xs[-1], y, z)] for z in zs]
     ax.add_collection3d(Line3DCollection(lines, colors="0.75", linewidths=0.5, zorder=0))
-    ax.text2D(1.1, 0.0, f"grid: {100 * step:g} cm", transform=ax.transAxes, ha="right", size=8)
+    return step
 
 
 def _number(ax: Any, place: Any, number: int) -> None:

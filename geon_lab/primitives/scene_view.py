@@ -28,8 +28,10 @@ class Framed(NamedTuple):
     meshes: list[tuple["Part", Mesh]]
     points: np.ndarray
     light: np.ndarray
+    colors: np.ndarray  # of each point's shape, as "#RRGGBB"
     low: np.ndarray
     high: np.ndarray
+    note: str  # says what was left out, if anything
 
 
 def shading(image: RangeImage) -> np.ndarray:
@@ -46,7 +48,7 @@ def shading(image: RangeImage) -> np.ndarray:
     return np.where(seen, 0.55 + 0.45 * facing, np.nan)
 
 
-def main_parts(scene: "SceneModel") -> list["Part"]:
+def _main_parts(scene: "SceneModel") -> list["Part"]:
     """Leave out the solids that are far behind most of the others."""
     depths = {part: part.solid.center[2] for part in scene.parts if part.solid}
     if not depths:
@@ -59,26 +61,26 @@ def main_parts(scene: "SceneModel") -> list["Part"]:
 
 def frame_view(scene: "SceneModel", image: RangeImage | None, most_points: int) -> Framed:
     """Frame the main solids or, if there are none, the parts' points or the nearer points."""
-    kept = main_parts(scene)
+    kept = _main_parts(scene)
     meshes = [(part, mesh) for part, mesh in scene.upright_meshes(SIDES) if part in kept]
-    points, light = np.empty((0, 3)), np.empty(0)
+    points, light, ids = np.empty((0, 3)), np.empty(0), np.empty(0, int)
     subject = np.vstack([points, *(mesh.vertices for _, mesh in meshes)])
     if image is not None and (seen := np.isfinite(image.depth)).any():
-        points, light, depth = (
-            scene.upright(image.points[seen]),
-            shading(image)[seen],
-            image.depth[seen],
-        )
+        points, light = scene.upright(image.points[seen]), shading(image)[seen]
+        depth, ids = image.depth[seen], scene.part_map[seen]
         if not meshes:
-            on_parts = scene.part_map[seen] > 0
-            chosen = on_parts if on_parts.any() else depth <= FAR * np.median(depth)
+            chosen = ids > 0 if ids.any() else depth <= FAR * np.median(depth)
             subject = np.percentile(points[chosen], [1, 99], axis=0)
     low, high = (subject.min(axis=0), subject.max(axis=0)) if len(subject) else np.zeros((2, 3))
     margin = 0.01 + MARGIN * np.max(high - low)
     low, high = low - margin, high + margin
     inside = np.flatnonzero(np.all((points > low) & (points < high), axis=1))
     shown = np.random.default_rng(0).choice(inside, min(most_points, len(inside)), replace=False)
-    return Framed(meshes, points[shown], light[shown], low, high)
+    shapes = {part.id: part.shape for part in scene.parts}
+    colors = np.array([shape_color(shapes.get(k, "background")) for k in ids[shown].tolist()])
+    far = len(scene.parts) - len(kept)
+    note = f"{far} far away, left out" if far else ""
+    return Framed(meshes, points[shown], light[shown], colors, low, high, note)
 
 
 def turnable_view(scene: "SceneModel") -> "Figure":
@@ -87,30 +89,34 @@ def turnable_view(scene: "SceneModel") -> "Figure":
 
     view = frame_view(scene, scene.image, MOST_POINTS)
     figure = go.Figure()
-    if len(view.points):
-        x, y, z = view.points.T.astype(np.float32)
-        greys = {"colorscale": [[0, "#111"], [1, "#bbb"]], "cmin": 0, "cmax": 255}
-        dots = {"size": 1.5, "color": (255 * view.light).astype(np.uint8), **greys}
-        figure.add_scatter3d(
-            x=x, y=y, z=z, mode="markers", marker=dots, name="points", hoverinfo="skip"
-        )
+    # plotly keeps its third axis upright as the view turns, so it gets ours as z, x, y.
+    order = [2, 0, 1]
+    for n, color in enumerate(np.unique(view.colors).tolist()):
+        x, y, z = view.points[view.colors == color].T[order].astype(np.float32)
+        light = (255 * view.light[view.colors == color]).astype(np.uint8)
+        dots = {"size": 1, "color": light, "colorscale": ["#000", color], "cmin": 0, "cmax": 255}
+        key = {"name": "points", "legendgroup": "points", "showlegend": n == 0, "hoverinfo": "skip"}
+        figure.add_scatter3d(x=x, y=y, z=z, mode="markers", marker=dots, **key)
     for part, mesh in view.meshes:
-        (x, y, z), (i, j, k) = mesh.vertices.T.astype(np.float32), mesh.triangles.T
+        (x, y, z), (i, j, k) = mesh.vertices.T[order].astype(np.float32), mesh.triangles.T
         name = f"{part.id} {html.escape(part.shape)} {part.confidence:.2f}"
         hover = f"{name}<br>guessed: {', '.join(part.guessed)}" if part.guessed else name
         look = {"color": shape_color(part.shape), "opacity": 0.8, "flatshading": True}
         labels = {"name": name, "showlegend": True, "hovertext": hover, "hoverinfo": "text"}
         figure.add_mesh3d(x=x, y=y, z=z, i=i, j=j, k=k, **look, **labels)
+    bounds = np.transpose([view.low, view.high])[order]
     axes = {
-        f"{name}axis": {"title": f"{name} (m)", "range": [low, high], "nticks": 5}
-        for name, low, high in zip("xyz", view.low, view.high, strict=True)
+        f"{theirs}axis": {"title": f"{ours} (m)", "range": limits, "nticks": 5}
+        for theirs, ours, limits in zip("xyz", "zxy", bounds, strict=True)
     }
-    extent = (view.high - view.low) / np.linalg.norm(view.high - view.low) * 2
-    eye = {"up": {"x": 0, "y": 1, "z": 0}, "eye": {"x": 0.8, "y": 0.9, "z": 1.8}}
+    extent = np.ptp(bounds, axis=1)
+    shape = dict(zip("xyz", 2 * extent / np.linalg.norm(extent), strict=True))
+    camera = {"eye": {"x": 2.0, "y": 0.8, "z": 1.0}, "center": {"z": -0.1}}
     return figure.update_layout(
-        scene={**axes, "aspectratio": dict(zip("xyz", extent, strict=True)), "camera": eye},
+        scene={**axes, "aspectratio": shape, "camera": camera},
         template="none",  # a theme would be stored with every view
         height=480,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
-        legend={"y": 0.9, "itemsizing": "constant"},
+        showlegend=True,
+        legend={"y": 0.9, "itemsizing": "constant", "title": view.note},
     )

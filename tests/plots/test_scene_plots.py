@@ -55,7 +55,7 @@ def test_a_far_solid_does_not_shrink_the_view():
     image, scene = true_scene(BALL, gl.Sphere(np.array([0.8, 0, 4.0]), 0.1), distance=4.5)
     ax = plot_solids(Figure().add_subplot(projection="3d"), image, scene)
     assert max(np.ptp(ax.get_xlim()), np.ptp(ax.get_zlim())) < 0.2
-    assert any("1 far away" in text.get_text() for text in overview(image, scene).texts)
+    assert any("1 far away" in text.get_text() for text in ax.texts)
 
 
 def test_the_surface_is_lit_from_the_upper_left():

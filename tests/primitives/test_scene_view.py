@@ -16,14 +16,15 @@ def scene():
     return gl.find_primitives(simulate([BALL], [wall(3.0)], rng=0).image)
 
 
-def test_the_view_has_the_points_on_their_solid_with_y_up(scene):
-    points, solid = scene.show().data
+def test_the_view_has_the_points_on_their_solid_upright(scene):
+    *clouds, solid = scene.show().data
+    points = max(clouds, key=lambda cloud: len(cloud.x))
     assert solid.name.startswith("1 sphere")
-    center = [0, 0.05, -0.8]
+    center = [-0.8, 0, 0.05]  # plotly stands on its third axis
     for trace in (points, solid):
         distances = np.linalg.norm(np.transpose([trace.x, trace.y, trace.z]) - center, axis=1)
         assert np.median(distances) == pytest.approx(0.07, abs=0.003)
-    assert np.ptp(scene.show().layout.scene.zaxis.range) < 0.3  # the wall is left out
+    assert np.ptp(scene.show().layout.scene.xaxis.range) < 0.3  # the wall is left out
 
 
 def test_a_loaded_scene_shows_its_solids_alone(scene, tmp_path):
