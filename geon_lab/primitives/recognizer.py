@@ -251,9 +251,9 @@ class PrimitiveRecognizer(StagedEstimator):
     def _check_stages(self) -> None:
         """Refuse a stage in the wrong place now, and not after minutes of training."""
         for name, contract in CONTRACTS.items():
-            if not isinstance(stage := self.stage(name), contract | None):
-                methods = ", ".join(method for method in vars(contract) if method[0] != "_")
-                raise ValueError(f"{name} must have the methods {methods}; {stage!r} does not")
+            stage, methods = self.stage(name), [m for m in vars(contract) if m[0] != "_"]
+            if stage is not None and not all(hasattr(stage, method) for method in methods):
+                raise ValueError(f"{name} must have {' and '.join(methods)}; {stage!r} does not")
 
 
 def find_primitives(image: RangeImage) -> SceneModel:

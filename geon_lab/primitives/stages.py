@@ -7,7 +7,7 @@ copied and tuned, and give it the methods of its contract. Centres are always
 (n, 2) integer rows and columns.
 """
 
-from typing import Protocol, Self, runtime_checkable
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.scene_model import SceneModel
 
 
-@runtime_checkable
 class Patches(Protocol):
     """Chooses where to look, and describes the surface there. It learns nothing."""
 
@@ -31,7 +30,6 @@ class Patches(Protocol):
         """Return a finite row for each centre, (n, d), also at a border or in a hole."""
 
 
-@runtime_checkable
 class Features(Protocol):
     """Recodes patches, as any scikit-learn transformer does.
 
@@ -46,7 +44,6 @@ class Features(Protocol):
         """Return a code for each patch, (n, k)."""
 
 
-@runtime_checkable
 class Classifier(Protocol):
     """Names patches, as any scikit-learn classifier with probabilities does."""
 
@@ -57,7 +54,6 @@ class Classifier(Protocol):
         """Return a score from 0 to 1 for each class, (n, len(classes_))."""
 
 
-@runtime_checkable
 class Smoother(Protocol):
     """Lets neighbouring patches correct each other. It learns nothing."""
 
@@ -77,7 +73,6 @@ class Scorer(Protocol):
         """Return the smoothed score of each class at any pixels, (n, len(classes_))."""
 
 
-@runtime_checkable
 class Grouping(Protocol):
     """Turns the scores of patches into parts. Fitting the recogniser leaves it unchanged."""
 

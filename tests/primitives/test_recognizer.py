@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import estimator_checks
 
@@ -138,8 +139,14 @@ def test_a_default_stage_is_tuned_before_or_after_fitting_and_saved(taught, tmp_
 
 
 def test_a_stage_in_the_wrong_place_is_refused_before_training():
-    with pytest.raises(ValueError, match="grouping must have the methods group; PCA"):
+    with pytest.raises(ValueError, match="grouping must have group; PCA"):
         gl.PrimitiveRecognizer(grouping=PCA()).fit([], [], [])
+
+
+def test_a_frozen_stage_is_not_trained_again(taught, examples):
+    recognizer = gl.PrimitiveRecognizer(classifier=FrozenEstimator(taught.classifier_))
+    recognizer.fit(*(items[:1] for items in examples))
+    assert recognizer.classes_.tolist() == ["background", "sphere", "torus"]
 
 
 def test_a_patch_is_the_same_when_the_camera_rolls():
