@@ -20,7 +20,7 @@ BLOCK_SIZE = 256
 class Autoencoder(TransformerMixin, BaseEstimator, ABC):
     """Cost, gradient and training; a subclass says how its hidden units share weights.
 
-    The parameter vector holds the encoder's weights, the decoder's, a bias for each hidden unit
+    The parameter vector holds the encoder's weights, the decoder's, the hidden units' biases
     and a bias for each pixel, in that order.
 
     Attributes
@@ -39,24 +39,25 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
     max_iter: int
     max_patches: int | None
     random_state: int | None
+    # What the plain autoencoder has no use for; `SmoothmaxAutoencoder` makes them parameters.
+    alpha: float = 0.0
+    selective_sparsity: bool = False
+    center: float = 0.0
 
     @abstractmethod
     def _weight_index(self) -> np.ndarray:
         """Which weight joins each unit to each pixel, (features, windows, pixels)."""
 
-    @abstractmethod
-    def _alpha(self) -> float:
-        """The sharpness of the smoothmax over each feature's windows."""
-
-    @abstractmethod
-    def _n_exempt_features(self) -> int:
-        """How many features, from the first, pay no sparsity penalty."""
+    def _bias_index(self, n_features: int, n_windows: int) -> np.ndarray:
+        """Which bias each hidden unit takes: here, that of its feature."""
+        return np.repeat(np.arange(n_features), n_windows)
 
     def initial_parameters(self) -> np.ndarray:
         """Small random weights and zero biases."""
         index = self._weight_index()
         weights = np.random.default_rng(self.random_state).normal(0, 0.01, 2 * (index.max() + 1))
-        return np.concatenate([weights, np.zeros(index[..., 0].size + index.shape[2])])
+        n_biases = self._bias_index(*index.shape[:2]).max() + 1 + index.shape[2]
+        return np.concatenate([weights, np.zeros(n_biases)])
 
     def cost_and_gradient(
         self, parameters: ArrayLike, patches: ArrayLike
@@ -130,7 +131,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
                 # A shared weight's gradient is the sum over every place where it is used.
                 np.bincount(index.ravel(), encoder[:, :-1].ravel()),
                 np.bincount(index.ravel(), sums.decoder_gradient.ravel()),
-                encoder[:, -1],
+                np.bincount(self._bias_index(*index.shape[:2]), encoder[:, -1]),
                 sums.output_bias_gradient,
             ]
         )
@@ -149,23 +150,27 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
             terms = np.array(log_penalty(mean_activation))
         else:
             raise ValueError(f"penalty must be 'kl' or 'log', not {self.penalty!r}")
-        terms[:, : self._n_exempt_features() * n_windows] = 0
+        if self.selective_sparsity:
+            terms[:, :n_windows] = 0  # the first feature pays nothing (section 4.2.4)
         return self.sparsity_weight * terms
 
     def _layers(self, parameters: np.ndarray, index: np.ndarray, dtype: DTypeLike) -> Layers:
-        n_windows, n_pixels = index.shape[1:]
-        index = index.reshape(-1, n_pixels)
-        ends = np.cumsum([index.max() + 1, index.max() + 1, len(index), n_pixels])
+        if not 0 <= self.alpha < np.inf:
+            raise ValueError(f"alpha must be finite and not negative, not {self.alpha}")
+        n_features, n_windows, n_pixels = index.shape
+        index, bias_index = index.reshape(-1, n_pixels), self._bias_index(n_features, n_windows)
+        ends = np.cumsum([index.max() + 1, index.max() + 1, bias_index.max() + 1, n_pixels])
         if parameters.shape != (ends[-1],):
             raise ValueError(f"this network has {ends[-1]} parameters, not {parameters.shape}")
         encoder, decoder, hidden_bias, output_bias = np.split(parameters.astype(dtype), ends[:-1])
         return Layers(
-            encoder=np.column_stack([encoder[index], hidden_bias]),
+            encoder=np.column_stack([encoder[index], hidden_bias[bias_index]]),
             decoder=decoder[index],
             output_bias=output_bias,
             transfer=as_transfer(self.transfer),
             n_windows=n_windows,
-            alpha=self._alpha(),
+            alpha=self.alpha,
+            center=float(self.center),
         )
 
     def _encode(self, X: ArrayLike, after_smoothmax: bool) -> np.ndarray:
@@ -211,6 +216,13 @@ class SparseAutoencoder(Autoencoder):
         Train on a random sample of at most this many patches; None takes them all.
     random_state : int or None
         The seed of the initial weights and of that sample.
+
+    Attributes
+    ----------
+    parameters_ : ndarray
+        The encoder's weights, the decoder's, the hidden biases and the output biases.
+    cost_history_ : ndarray, shape (steps + 1, 3)
+        Reconstruction error, weight decay and sparsity penalty at the start and after each step.
     """
 
     def __init__(
@@ -242,9 +254,3 @@ class SparseAutoencoder(Autoencoder):
         if self.n_hidden < 1 or self.patch_size < 1:
             raise ValueError("n_hidden and patch_size must be at least 1")
         return np.arange(self.n_hidden * self.patch_size**2).reshape(self.n_hidden, 1, -1)
-
-    def _alpha(self) -> float:
-        return 0
-
-    def _n_exempt_features(self) -> int:
-        return 0

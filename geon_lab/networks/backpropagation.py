@@ -33,10 +33,11 @@ class Layers:
     transfer: Transfer
     n_windows: int  # hidden units to a smoothmax; with one, smoothmax changes nothing
     alpha: float
+    center: float  # taken off every pixel before the encoder sees it
 
     def encode(self, patches: np.ndarray) -> np.ndarray:
         """The hidden activations a⁽²⁾ and the smoothmax outputs a⁽³⁾, (2, hidden, patches)."""
-        return self._forward(_with_ones(patches))[2:]
+        return self._forward(_with_ones(patches - self.center))[2:]
 
     def decode(self, a3: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The reconstruction a⁽⁴⁾ = f(W⁽³⁾ a⁽³⁾ + b⁽³⁾), and f′ there."""
@@ -48,7 +49,7 @@ class Layers:
 
     def backpropagate(self, patches: np.ndarray) -> BlockSums:
         """The reconstruction error of a block, and what its gradient needs."""
-        a1 = _with_ones(patches)
+        a1 = _with_ones(patches - self.center)
         shares, slopes, a2, a3 = self._forward(a1)
         a4, output_slopes = self.decode(a3)
         residual = a4 - patches.T

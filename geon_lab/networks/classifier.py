@@ -26,11 +26,12 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_hidden : int or None
         The number of hidden units; None takes √(inputs × outputs), as in section 5.1.1.
+    loss : {"cross-entropy", "squared"}
+        The error function. Section 5.1.3 argues for the first.
     boost : float or None
-        After training, multiply the odds of each output but "background" by `boost` over its
-        class's share of the object patches. A patch that is surely object but of doubtful shape
-        then scores high for every likely shape, so that smoothing does not let the background,
-        which is never in doubt, eat into the objects. None leaves the outputs as trained.
+        Our own addition, which the default None leaves out. After training, multiply the odds of
+        each output but "background" by `boost` over its class's share of the object patches, so
+        that smoothing does not let the background, which is never in doubt, eat into the objects.
     weight_decay : float
         λ, the weight of the squared weights in the cost.
     max_iter : int
@@ -40,24 +41,30 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
+    classes_, class_counts_ : ndarray
+        The labels, and how many training patches had each.
+    mean_, whitening_ : ndarray
+        The network's input is ``(X - mean_) @ whitening_``.
     layer_sizes_ : ndarray
         The numbers of whitened inputs, hidden units and outputs.
     parameters_ : ndarray
         W⁽¹⁾, b⁽¹⁾, W⁽²⁾ and b⁽²⁾, end to end.
     cost_history_ : ndarray (steps + 1, 2)
-        Cross-entropy and weight decay at the start and after each step.
+        The error and the weight decay at the start and after each step.
     """
 
     def __init__(
         self,
         n_hidden: int | None = None,
         *,
+        loss: str = "cross-entropy",
         boost: float | None = None,
         weight_decay: float = 1e-4,
         max_iter: int = 160,
         random_state: int | None = None,
     ) -> None:
         self.n_hidden = n_hidden
+        self.loss = loss
         self.boost = boost
         self.weight_decay = weight_decay
         self.max_iter = max_iter
@@ -67,6 +74,8 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         """Learn the labels `y` of the rows of `X`."""
         if not self.weight_decay >= 0 or (self.n_hidden is not None and self.n_hidden < 1):
             raise ValueError("n_hidden must be None or at least 1, and weight_decay not negative")
+        if self.loss not in ("cross-entropy", "squared"):
+            raise ValueError(f"loss must be 'cross-entropy' or 'squared', not {self.loss!r}")
         inputs, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -104,7 +113,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         """
         inputs = self._checked(X)
         w1, b1, w2, b2 = self.layers(self.parameters_, inputs.dtype)
-        return expit(Logistic()(inputs @ w1 + b1) @ w2 + b2 + np.log(self.odds_factors()))
+        return expit(expit(inputs @ w1 + b1) @ w2 + b2 + np.log(self.odds_factors()))
 
     def odds_factors(self) -> np.ndarray:
         """What `boost` multiplies the odds of each output by."""
@@ -132,30 +141,29 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         self, parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         w1, b1, w2, b2 = self.layers(parameters, inputs.dtype)
-        logistic = Logistic()
+        f = Logistic()
 
         def backpropagate(rows: slice) -> list[np.ndarray]:
             a1, t = inputs[rows], targets[rows]
-            a2 = a1 @ w1
-            a2 += b1
-            slopes = np.empty_like(a2)
-            logistic.activate(a2, slopes)
+            a2 = f(a1 @ w1 + b1)
             z3 = a2 @ w2 + b2
-            # −t ln a − (1 − t) ln(1 − a) with a = f(z), in a form that cannot overflow
-            entropy = np.maximum(z3, 0) - t * z3 + np.log(1 + np.exp(-np.abs(z3)))
-            delta3 = logistic(z3) - t  # δ = a − t; printed as t − a (docs/errata.md)
-            delta2 = delta3 @ w2.T
-            delta2 *= slopes
-            ones = np.ones(len(a1), a1.dtype)
-            gradients = [a1.T @ delta2, ones @ delta2, a2.T @ delta3, ones @ delta3]
-            return [entropy.sum(dtype=float), *gradients]
+            a3 = f(z3)
+            if self.loss == "squared":
+                error = (a3 - t) ** 2 / 2
+                delta3 = (a3 - t) * a3 * (1 - a3)  # δ = (a − t) f′(z)
+            else:
+                error = np.logaddexp(0, z3) - t * z3  # −t ln a − (1 − t) ln(1 − a), safely
+                delta3 = a3 - t  # δ = a − t; printed as t − a (docs/errata.md)
+            delta2 = delta3 @ w2.T * a2 * (1 - a2)  # δ⁽²⁾ = (W⁽²⁾ᵀ δ) · f′(z⁽²⁾)
+            gradients = [a1.T @ delta2, delta2.sum(axis=0), a2.T @ delta3, delta3.sum(axis=0)]
+            return [error.sum(dtype=float), *gradients]
 
         sums = sum_over_blocks(backpropagate, blocks(len(inputs), BLOCK_SIZE))
-        entropy, dw1, db1, dw2, db2 = (total.astype(float) / len(inputs) for total in sums)
+        error, dw1, db1, dw2, db2 = (total.astype(float) / len(inputs) for total in sums)
         dw1 += self.weight_decay * w1
         dw2 += self.weight_decay * w2
         decay = self.weight_decay / 2 * sum(np.square(w).sum(dtype=float) for w in (w1, w2))
-        return np.array([entropy, decay]), np.concatenate([dw1.ravel(), db1, dw2.ravel(), db2])
+        return np.array([error, decay]), np.concatenate([dw1.ravel(), db1, dw2.ravel(), db2])
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)

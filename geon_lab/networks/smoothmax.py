@@ -1,26 +1,38 @@
 """Smoothmax, a differentiable maximum that keeps the winner's place (dissertation, 4.2.1).
 
-The kernels take arrays of shape (super-features, windows, patches) and work along the windows.
-Patches come last so that the innermost loop is long and free of dependencies.
+`smoothmax` is the formula. The two kernels below it compute the same, and its gradient, without
+temporary arrays; benchmarks/speed_autoencoder.py measures what that saves in training. They take
+arrays of shape (super-features, windows, patches), so that the innermost loop is the longest.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from geon_lab.networks.exponential import clamped_exp, kernel
 
 
 def smoothmax(x: ArrayLike, alpha: float) -> np.ndarray:
-    """s = x · softmax(αx) along the last axis.
+    """Keep the largest value in its place, and push the others towards zero.
 
+    Parameters
+    ----------
+    x : array_like, shape (..., n)
+        The values, which compete along the last axis.
+    alpha : float
+        α, the sharpness: 0 shares equally, and a large value gives a hard maximum.
+
+    Returns
+    -------
+    ndarray, shape (..., n)
+
+    Examples
+    --------
     >>> smoothmax([0.2, 0.9, 0.5], alpha=100).round(3)
     array([0. , 0.9, 0. ])
     """
     x = np.atleast_1d(np.asarray(x, dtype=float))
-    columns = np.ascontiguousarray(x.reshape(-1, x.shape[-1]).T)[np.newaxis]
-    shares, s = np.empty_like(columns), np.empty_like(columns)
-    smoothmax_forward(columns, float(alpha), shares, s)
-    return s[0].T.reshape(x.shape)
+    return x * softmax(alpha * x, axis=-1)  # s_k = x_k e^(α x_k) / Σ_i e^(α x_i)
 
 
 @kernel

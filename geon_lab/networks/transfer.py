@@ -32,7 +32,13 @@ class Transfer(BaseEstimator, ABC):
 
 
 class Logistic(Transfer):
-    """f(z) = 1 / (1 + exp(−αz)), where α is `slope`."""
+    """The logistic function, f(z) = 1 / (1 + exp(−αz)).
+
+    Parameters
+    ----------
+    slope : float
+        α, which steepens the approach to both asymptotes alike.
+    """
 
     def __init__(self, slope: float = 1) -> None:
         self.slope = slope
@@ -40,11 +46,23 @@ class Logistic(Transfer):
     def activate(self, z: np.ndarray, slopes: np.ndarray) -> None:
         if not self.slope > 0:
             raise ValueError(f"the logistic function needs a positive slope, not {self.slope}")
-        _logistic(z.reshape(-1), slopes.reshape(-1), z.dtype.type(self.slope))
+        exponent = np.clip(-float(self.slope) * z, -EXPONENT_LIMIT, EXPONENT_LIMIT)
+        z[...] = f = 1 / (1 + np.exp(exponent))
+        slopes[...] = self.slope * f * (1 - f)  # f′ = α f (1 − f)
 
 
 class Gompertz(Transfer):
-    """f(z) = α exp(β exp(γz)), where α, β and γ are `asymptote`, `displacement` and `growth`."""
+    """The Gompertz function, f(z) = α exp(β exp(γz)), which nears 0 faster than it nears α.
+
+    Parameters
+    ----------
+    asymptote : float
+        α, the upper limit.
+    displacement : float
+        β, negative, which moves the curve along z.
+    growth : float
+        γ, negative, which sets its steepness.
+    """
 
     def __init__(self, asymptote: float = 1, displacement: float = -1, growth: float = -1) -> None:
         self.asymptote = asymptote
@@ -62,21 +80,22 @@ class Gompertz(Transfer):
 
 
 def as_transfer(transfer: str | Transfer) -> Transfer:
-    """The transfer function itself, given either it or its name."""
+    """Look up a transfer function.
+
+    Parameters
+    ----------
+    transfer : {"gompertz", "logistic"} or Transfer
+
+    Returns
+    -------
+    Transfer
+        The named function with its default shape, or `transfer` itself.
+    """
     if isinstance(transfer, Transfer):
         return transfer
     if transfer not in ("gompertz", "logistic"):
         raise ValueError(f"transfer must be 'gompertz', 'logistic' or a Transfer, not {transfer!r}")
     return Gompertz() if transfer == "gompertz" else Logistic()
-
-
-@kernel
-def _logistic(z: np.ndarray, slopes: np.ndarray, alpha: float) -> None:
-    one = z.dtype.type(1)
-    for i in range(len(z)):
-        f = one / (one + clamped_exp(-alpha * z[i]))
-        z[i] = f
-        slopes[i] = alpha * f * (one - f)  # f′ = α f (1 − f)
 
 
 @kernel

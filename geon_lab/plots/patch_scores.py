@@ -1,89 +1,176 @@
 """Pictures of a patch classifier's scores and errors."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.colors import PowerNorm, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.patches import Patch
 
 from geon_lab.experiments.dissertation.patch_trials import ScoredImage
-from geon_lab.plots.style import PAGE_WIDTH, PALETTE, SHAPE_COLORS
+from geon_lab.plots.style import PAGE_WIDTH, shape_color
 from geon_lab.primitives.regions import paint
 
-
-def class_color(name: str) -> str:
-    """A class's colour; a shape of the reader's own gets a spare one."""
-    return SHAPE_COLORS.get(name, PALETTE[5])
-
-
-def plot_depth(ax: Axes, scored: ScoredImage) -> Axes:
-    """Show the range image, with a colour bar in metres."""
-    picture = ax.imshow(scored.example.image.depth)
-    bar = ax.figure.colorbar(picture, cax=ax.inset_axes((1.04, 0, 0.05, 1)))
-    bar.set_label("depth (m)")
-    ax.set(xlabel="column (pixels)", ylabel="row (pixels)")
-    return ax
-
-
-def plot_scores(axes: Iterable[Axes], scored: ScoredImage) -> None:
-    """Show each class's scores in its own axes, from white at 0 to the class's colour at 1."""
-    maps = paint(scored.centers, scored.scores, scored.example.image.shape)
-    for k, (ax, name) in enumerate(zip(axes, scored.classes, strict=True)):
-        colors = LinearSegmentedColormap.from_list(name, ["white", class_color(name)])
-        ax.imshow(maps[..., k], cmap=colors, vmin=0, vmax=1)
-        ax.set(xticks=[], yticks=[])
-        ax.spines[:].set(visible=True, color="0.8")
-
-
-def add_score_bars(axes: Iterable[Axes]) -> None:
-    """Put a colour bar under each of the axes that `plot_scores` filled."""
-    for ax in axes:
-        below = ax.inset_axes((0.1, -0.12, 0.8, 0.06))
-        ax.figure.colorbar(ax.images[0], cax=below, orientation="horizontal", label="score")
+LARGEST_SHARE = 60  # percent of all patches; the background's cell comes close to it
 
 
 def plot_answers(ax: Axes, scored: ScoredImage, names: np.ndarray | None = None) -> Axes:
-    """Colour every pixel by its nearest patch's answer, or by other class `names`."""
+    """Colour every pixel by its nearest patch's answer.
+
+    Parameters
+    ----------
+    ax : Axes
+    scored : ScoredImage
+    names : ndarray of str, optional
+        Other classes to show, one for each patch, such as ``scored.truth``.
+
+    Returns
+    -------
+    Axes
+    """
     classes, position = np.unique(scored.answers() if names is None else names, return_inverse=True)
-    colors = np.array([to_rgb(class_color(name)) for name in classes])[position]
+    colors = np.array([to_rgb(shape_color(name)) for name in classes])[position]
     ax.imshow(paint(scored.centers, colors, scored.example.image.shape))
-    ax.set_axis_off()
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
     return ax
 
 
+def add_class_key(fig: Figure, classes: Iterable[str]) -> None:
+    """Put a key to the classes' colours under a figure.
+
+    Parameters
+    ----------
+    fig : Figure
+    classes : iterable of str
+    """
+    handles = [Patch(color=shape_color(name), label=name) for name in classes]
+    key = fig.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    plt.setp(key.get_texts(), parse_math=False)
+
+
+def plot_scores(axes: Sequence[Axes], scored: ScoredImage) -> AxesImage:
+    """Show each class's scores on one grey scale, and then the winning label.
+
+    Parameters
+    ----------
+    axes : sequence of Axes
+        One for each class, and one more.
+    scored : ScoredImage
+
+    Returns
+    -------
+    AxesImage
+        One of the score images, for a colour bar.
+    """
+    maps = paint(scored.centers, scored.scores, scored.example.image.shape)
+    for ax, scores in zip(axes[:-1], np.moveaxis(maps, 2, 0), strict=True):
+        picture = ax.imshow(scores, cmap="Greys", vmin=0, vmax=1)
+        ax.set(xticks=[], yticks=[])
+        ax.spines[:].set(visible=True, color="0.7")
+    right = np.mean(scored.answers() == scored.truth)
+    plot_answers(axes[-1], scored).set_xlabel(f"{right:.1%} right", labelpad=2)
+    return picture
+
+
 def score_sheet(images: Sequence[ScoredImage]) -> tuple[Figure, pd.DataFrame]:
-    """A row for each image: its depth, then each class's scores. Also the plotted numbers."""
-    classes, size = images[0].classes, (PAGE_WIDTH, 0.6 + 1.3 * len(images))
-    fig, axes = plt.subplots(len(images), 1 + len(classes), figsize=size, squeeze=False)
+    """Draw a row for each image: its depth, each class's scores, and the winning label.
+
+    Parameters
+    ----------
+    images : sequence of ScoredImage
+
+    Returns
+    -------
+    figure : Figure
+    plotted : DataFrame
+        The scores that it shows.
+    """
+    classes, shapes = images[0].classes, [scored.example.image.shape for scored in images]
+    heights = [rows / columns for rows, columns in shapes]
+    size = PAGE_WIDTH, 0.5 + 0.25 * len(images) + 0.95 * sum(heights)
+    fig, axes = plt.subplots(
+        len(images), len(classes) + 2, figsize=size, height_ratios=heights, squeeze=False
+    )
     for row, scored in zip(axes, images, strict=True):
-        plot_depth(row[0], scored).set_ylabel(_parts_of(scored), parse_math=False)
-        row[0].set_xlabel("")
-        plot_scores(row[1:], scored)
-    for ax, title in zip(axes[0], ["range image", *classes], strict=True):
+        row[0].imshow(scored.example.image.depth)
+        row[0].set(
+            xticks=[], yticks=[], xlabel="{1} × {0} pixels".format(*scored.example.image.shape)
+        )
+        row[0].set_ylabel(", ".join(scored.example.shapes.values()), parse_math=False)
+        picture = plot_scores(row[1:], scored)
+    for ax, title in zip(axes[0], ["range image", *classes, "winning label"], strict=True):
         ax.set_title(title, parse_math=False)
-    axes[-1, 0].set_xlabel("pixels")
-    add_score_bars(axes[-1, 1:])
+    fig.colorbar(picture, ax=axes, label="score", shrink=0.6, pad=0.02)
+    add_class_key(fig, classes)
     tables = [score_table(scored) for scored in images]
     return fig, pd.concat(tables, keys=range(1, len(images) + 1), names=["image"])
 
 
 def score_table(scored: ScoredImage) -> pd.DataFrame:
-    """Each patch's true class and scores, by its row and column."""
+    """List each patch's scores and true class.
+
+    Parameters
+    ----------
+    scored : ScoredImage
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the patch's row and column.
+    """
     index = pd.MultiIndex.from_arrays(scored.centers.T, names=["row", "column"])
     return pd.DataFrame(scored.scores, index, scored.classes).assign(truth=scored.truth)
 
 
+def confusion_sheet(published: pd.DataFrame, ours: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
+    """Draw the published confusion matrix beside ours, on one scale.
+
+    Parameters
+    ----------
+    published, ours : DataFrame
+        Patch counts, with outputs as rows and targets as columns.
+
+    Returns
+    -------
+    figure : Figure
+    plotted : DataFrame
+        The counts that it shows.
+    """
+    fig, axes = plt.subplots(1, 2, figsize=(PAGE_WIDTH, 3.3))
+    matrices = {"published": published, "ours": ours}
+    for ax, (name, matrix) in zip(axes, matrices.items(), strict=True):
+        plot_confusion(ax, matrix).set_title(f"{name}: {matrix.to_numpy().sum():,} patches")
+    ticks = [0, 1, 5, 10, 20, 40, LARGEST_SHARE]
+    fig.colorbar(ax.images[0], ax=axes, label="share of all patches (%)", ticks=ticks, pad=0.02)
+    counts = pd.concat({name: matrix.stack() for name, matrix in matrices.items()})
+    return fig, counts.rename_axis(["source", "output", "target"]).to_frame("patches")
+
+
 def plot_confusion(ax: Axes, matrix: pd.DataFrame) -> Axes:
-    """Counts and shares of all patches; the margins give each row's and column's share right."""
+    """Draw counts and shares of all patches; the margins give each row's and column's share right.
+
+    Parameters
+    ----------
+    ax : Axes
+    matrix : DataFrame
+        Patch counts, with outputs as rows and targets as columns.
+
+    Returns
+    -------
+    Axes
+    """
     counts, n = matrix.to_numpy(), len(matrix)
-    shade = np.full((n + 1, n + 1), np.nan)
-    shade[:n, :n] = counts / np.maximum(counts.sum(axis=0), 1)
-    ax.imshow(shade, cmap="Greys", vmin=0, vmax=1, aspect="auto")
+    shares = np.pad(100 * counts / counts.sum(), (0, 1), constant_values=np.nan)
+    # The square root lets an error of 1% show beside a background of 57%.
+    ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, LARGEST_SHARE), aspect="auto")
     for (row, column), count in np.ndenumerate(counts):
-        text, dark = f"{count:,}\n{count / counts.sum():.1%}", shade[row, column] > 0.55
+        text, dark = f"{count:,}\n{shares[row, column]:.1f}%", shares[row, column] > 25
         ax.text(column, row, text, ha="center", va="center", color="white" if dark else "black")
     margins = [(n, k, counts[k, k], counts[k].sum()) for k in range(n)]
     margins += [(k, n, counts[k, k], counts[:, k].sum()) for k in range(n)]
@@ -92,15 +179,10 @@ def plot_confusion(ax: Axes, matrix: pd.DataFrame) -> Axes:
         ax.text(x, y, text, ha="center", va="center", weight="bold" if x == y else "normal")
     ax.axhline(n - 0.5, color="black", lw=0.6)
     ax.axvline(n - 0.5, color="black", lw=0.6)
-    ax.set_xticks(range(n + 1), [*matrix.columns, "precision"], parse_math=False)
-    ax.set_yticks(
-        range(n + 1), [*matrix.index, "recall"], parse_math=False, rotation=90, va="center"
-    )
+    labels: dict[str, Any] = {"parse_math": False, "size": 6.5}
+    ax.set_xticks(range(n + 1), [*matrix.columns, "precision"], **labels)
+    ax.set_yticks(range(n + 1), [*matrix.index, "recall"], rotation=90, va="center", **labels)
     ax.set(xlabel="target class", ylabel="output class")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return ax
-
-
-def _parts_of(scored: ScoredImage) -> str:
-    return ", ".join(scored.example.shapes.values())

@@ -13,8 +13,8 @@ def published_stages() -> dict[str, BaseEstimator]:
     """Fresh, unfitted stages, by their names in `PrimitiveRecognizer`."""
     return {
         "patches": ScaledPatches(),
-        "features": SmoothmaxAutoencoder(max_patches=6000, random_state=0),
-        "classifier": PatchClassifier(n_hidden=64, boost=2.8, random_state=0),
+        "features": SmoothmaxAutoencoder(max_patches=3000, random_state=0),
+        "classifier": PatchClassifier(max_iter=70, random_state=0),
         "smoother": KernelSmoother(),
         "grouping": RegionGrowing(),
     }

@@ -7,7 +7,20 @@ from sklearn.base import BaseEstimator
 
 
 def gaussian_kernel(distance: np.ndarray, sigma: float) -> np.ndarray:
-    """K = exp(−d² / 2σ²) / 2πσ². The dissertation leaves d unsquared (docs/errata.md)."""
+    """K = exp(−d² / 2σ²) / 2πσ². The dissertation leaves d unsquared (docs/errata.md).
+
+    Parameters
+    ----------
+    distance : ndarray
+        d, in pixels.
+    sigma : float
+        σ, in pixels.
+
+    Returns
+    -------
+    ndarray
+        The weight at each distance.
+    """
     return np.exp(-np.square(distance) / (2 * sigma**2)) / (2 * np.pi * sigma**2)
 
 
@@ -26,12 +39,24 @@ class KernelSmoother(BaseEstimator):
         σ, the kernel's width in pixels.
     """
 
-    def __init__(self, tau: float = 0.15, sigma: float = 7.0) -> None:
+    def __init__(self, tau: float = 0.2, sigma: float = 3.0) -> None:
         self.tau = tau
         self.sigma = sigma
 
     def smooth(self, centers: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Smooth `scores`, (n, classes), of the patches at the integer `centers`, (n, 2)."""
+        """Smooth the scores of an image's patches.
+
+        Parameters
+        ----------
+        centers : ndarray of int, shape (n, 2)
+            Each patch's row and column.
+        scores : ndarray, shape (n, classes)
+            C⁽⁰⁾, the classifier's outputs.
+
+        Returns
+        -------
+        ndarray, shape (n, classes)
+        """
         centers, scores = np.asarray(centers), np.asarray(scores, dtype=float)
         self._check(centers, scores)
         if len(centers) == 0:

@@ -17,7 +17,19 @@ REFLECTOR = np.s_[12:20, 150:164]
 def rig_frames(
     shape: str, count: int, rng: np.random.Generator | int | None = None
 ) -> Iterator[RangeImage]:
-    """Hang a solid in a random pose, and yield ``count`` frames that differ only in their noise."""
+    """Hang a solid in a random pose, and yield ``count`` frames that differ only in their noise.
+
+    Parameters
+    ----------
+    shape : {"box", "cone", "cylinder", "sphere"}
+    count : int
+    rng : Generator, int or None
+
+    Returns
+    -------
+    iterator of RangeImage
+        Each with its amplitudes.
+    """
     rng, sensor = np.random.default_rng(rng), SR4000Model()
     (solid,) = suspended_scene(shape, rng).solids
     hits = render([solid.mesh(), wall(solid.center[2] + 0.35).mesh()], sensor.camera)

@@ -11,10 +11,24 @@ from geon_lab.geometry.solids import SHAPES, Box, Cone, Cylinder, Solid, Sphere
 from geon_lab.simulation.noise import Sensor, SR4000Model
 from geon_lab.simulation.raycast import render
 
+# The ranges from which a scene of one solid is drawn, in metres. The dissertation gives none.
+DISTANCES, WALL_GAPS = (0.6, 1.3), (0.2, 0.5)
+RADII, HEIGHTS = (0.04, 0.075), (0.10, 0.20)
+OFF_CENTER = 0.06  # of the distance: the solid stays in view
+MOST_TILT = 10.0  # degrees: nothing hangs quite straight, and no camera is quite level
+PLATFORM_HEIGHT = 0.02  # metres; only its top matters, where the image is cut
+
 
 @dataclass(frozen=True, eq=False)
 class SimulatedScene:
-    """A range image with its truth: part k of ``part_map`` is ``solids[k - 1]``; 0 is no part."""
+    """A range image with its truth: part k of ``part_map`` is ``solids[k - 1]``; 0 is no part.
+
+    Attributes
+    ----------
+    image : RangeImage
+    part_map : ndarray of int
+    solids : sequence of Solid
+    """
 
     image: RangeImage
     part_map: np.ndarray
@@ -32,7 +46,22 @@ def simulate(
     sensor: Sensor | None = None,
     rng: np.random.Generator | int | None = None,
 ) -> SimulatedScene:
-    """Image ``solids`` before a ``backdrop`` of walls and tables, which are not parts."""
+    """Image ``solids`` before a ``backdrop`` of walls and tables, which are not parts.
+
+    Parameters
+    ----------
+    solids : sequence of Solid
+        The parts, in the camera's frame.
+    backdrop : sequence of Solid
+    sensor : Sensor or None
+        None is the simulated SR4000.
+    rng : Generator, int or None
+        Draws the sensor's noise.
+
+    Returns
+    -------
+    SimulatedScene
+    """
     sensor = sensor or SR4000Model()
     hits = render([solid.mesh() for solid in (*solids, *backdrop)], sensor.camera)
     depth = sensor.measure(hits, np.random.default_rng(rng))
@@ -41,14 +70,40 @@ def simulate(
 
 
 def wall(distance: float) -> Box:
-    """Return a wall that faces the camera and fills its view."""
+    """Return a wall that faces the camera and fills its view.
+
+    Parameters
+    ----------
+    distance : float
+        From the camera, in metres.
+
+    Returns
+    -------
+    Box
+    """
     return Box(np.array([0, 0, distance + 0.05]), np.array([8 * distance, 8 * distance, 0.1]))
 
 
 def make_solid(
     shape: str, center: np.ndarray, rotation: np.ndarray, radii: Sequence[float], height: float
 ) -> Solid:
-    """Return any shape from one set of numbers. Only a box uses the second of the two radii."""
+    """Return any shape from one set of numbers. Only a box uses the second of the two radii.
+
+    Parameters
+    ----------
+    shape : {"box", "cone", "cylinder", "sphere"}
+    center : ndarray, shape (3,)
+    rotation : ndarray, shape (3, 3)
+        Its third column is the solid's axis.
+    radii : sequence of two floats
+        In metres; for a box, half of its width and depth.
+    height : float
+        Along the axis, in metres.
+
+    Returns
+    -------
+    Solid
+    """
     match shape:
         case "sphere":
             return Sphere(center, radii[0])
@@ -67,11 +122,69 @@ def suspended_scene(
     """Hang one solid, in any orientation, 0.6 to 1.3 m away and 0.2 to 0.5 m before a wall.
 
     Size, distance and pose are drawn alike for every shape, so none of them gives it away.
+
+    Parameters
+    ----------
+    shape : {"box", "cone", "cylinder", "sphere"}
+    rng : Generator, int or None
+        Draws the solid and the sensor's noise.
+    sensor : Sensor or None
+        None is the simulated SR4000.
+
+    Returns
+    -------
+    SimulatedScene
     """
     rng = np.random.default_rng(rng)
-    distance = rng.uniform(0.6, 1.3)
-    center = np.array([*rng.uniform(-0.06, 0.06, 2), 1]) * distance
+    distance = rng.uniform(*DISTANCES)
+    center = np.array([*rng.uniform(-OFF_CENTER, OFF_CENTER, 2), 1]) * distance
     rotation = Rotation.random(rng=rng).as_matrix()
-    radii, height = rng.uniform(0.04, 0.075, 2).tolist(), rng.uniform(0.10, 0.20)
+    radii, height = rng.uniform(*RADII, 2).tolist(), rng.uniform(*HEIGHTS)
     solid = make_solid(shape, center, rotation, radii, height)
-    return simulate([solid], [wall(distance + rng.uniform(0.2, 0.5))], sensor, rng)
+    return simulate([solid], [wall(distance + rng.uniform(*WALL_GAPS))], sensor, rng)
+
+
+def upright_scene(
+    shape: str,
+    rng: np.random.Generator | int | None = None,
+    sensor: Sensor | None = None,
+    resting: bool = False,
+) -> SimulatedScene:
+    """Stand one solid upright before a wall, as the dissertation did (section 6.1.3).
+
+    It is turned to any yaw, and pitched and rolled by up to `MOST_TILT`. Sizes and distances are
+    those of `suspended_scene`.
+
+    Parameters
+    ----------
+    shape : {"box", "cone", "cylinder", "sphere"}
+    rng : Generator, int or None
+        Draws the solid and the sensor's noise.
+    sensor : Sensor or None
+        None is the simulated SR4000.
+    resting : bool
+        Rest the solid on a small platform, and cut the image off above that platform, as the
+        dissertation trims it away. The solid loses a little of its foot. Otherwise it hangs.
+
+    Returns
+    -------
+    SimulatedScene
+    """
+    rng = np.random.default_rng(rng)
+    distance = rng.uniform(*DISTANCES)
+    center = np.array([*rng.uniform(-OFF_CENTER, OFF_CENTER, 2), 1]) * distance
+    yaw, (pitch, roll) = rng.uniform(0, 360), rng.uniform(-MOST_TILT, MOST_TILT, 2)
+    if resting:
+        pitch, roll = abs(pitch), 0  # a level platform, below the camera
+    # The quarter turn about x takes a solid's axis, z, to the image's up, −y.
+    rotation = Rotation.from_euler("zxz", [yaw, 90 + pitch, roll], degrees=True).as_matrix()
+    radii, height = rng.uniform(*RADII, 2).tolist(), rng.uniform(*HEIGHTS)
+    solid = make_solid(shape, center, rotation, radii, height)
+    backdrop = [wall(distance + rng.uniform(*WALL_GAPS))]
+    if not resting:
+        return simulate([solid], backdrop, sensor, rng)
+    up, drop = rotation[:, 2], radii[0] if shape == "sphere" else height / 2
+    platform = Cylinder(center - (drop + PLATFORM_HEIGHT / 2) * up, RADII[1], PLATFORM_HEIGHT, up)
+    scene = simulate([solid, platform], backdrop, sensor, rng)
+    above = np.cumsum((scene.part_map == 2).any(axis=1)) == 0  # the rows above the platform
+    return SimulatedScene(RangeImage(scene.image.points[above]), scene.part_map[above], [solid])

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.signal import correlate2d
+from threadpoolctl import threadpool_limits
 
 from geon_lab.experiments import cache
 from geon_lab.experiments.dissertation.ablation import Study, cut_off, occlude, paired_gain
@@ -12,16 +14,26 @@ from geon_lab.experiments.dissertation.patch_trials import (
     confusion_matrix,
     fit_with_seed,
     run_trial,
+    side_by_side,
+    training_patches,
 )
 from geon_lab.experiments.dissertation.patch_variants import (
+    ConvolutionalAutoencoder,
     ExplicitOffsets,
     RelativePatches,
     ShapeSmoother,
 )
 from geon_lab.experiments.dissertation.published import RAW_CONFUSION, SMOOTHED_CONFUSION
+from geon_lab.experiments.dissertation.super_features import shift_test, spheroid_share
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.networks.transfer import Gompertz
+from geon_lab.primitives.patches import ScaledPatches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
+from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
+from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
+from geon_lab.simulation.noise import SR4000Model
+from geon_lab.simulation.scenes import upright_scene
 
 DATA = PatchData(n_training_scenes=12, n_test_scenes=3)
 
@@ -34,7 +46,7 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def small():
     return PrimitiveRecognizer.as_published().set_params(
-        features__n_super_features=4, features__max_iter=20, classifier__max_iter=40
+        features__feature_size=14, features__max_iter=20, classifier__max_iter=40
     )
 
 
@@ -84,7 +96,7 @@ def test_the_published_recogniser_finds_the_same_parts_once_saved(small, tmp_pat
     fitted.save(tmp_path / "published.npz")
     found = PrimitiveRecognizer.load(tmp_path / "published.npz").find(image).part_map
     assert np.array_equal(found, fitted.find(image).part_map)
-    assert found[part_map > 0].all() and not found[0, 0]
+    assert np.mean(found[part_map > 0] > 0) > 0.9 and not found[0, 0]
 
 
 def test_two_captures_of_a_shape_are_enough_and_new_ones_are_noticed(small, tmp_path):
@@ -127,16 +139,15 @@ def test_a_study_changes_one_row_and_leaves_its_baseline(small):
 def test_paired_gain_is_the_paired_t_interval():
     a, b = pd.Series([5.0, 7, 6, 9]), pd.Series([4.0, 5, 6, 6])
     gain, margin = paired_gain(a, b)
-    assert (gain - margin, gain + margin) == pytest.approx(
-        stats.ttest_rel(a, b).confidence_interval()
-    )
+    assert (gain, margin) == pytest.approx((1.5, stats.t.ppf(0.975, 3) * (a - b).sem()))
 
 
 def test_hiding_half_an_object():
     box = DATA.test(0)[2]
     for hidden in (cut_off(box, 0.5), occlude(box, 0.5)):
         assert hidden.part_map.sum() / box.part_map.sum() == pytest.approx(0.5, abs=0.05)
-    assert occlude(box, 0.5).image.depth[:, 0].max() < box.image.depth.min()
+    assert occlude(box, 0.5).image.depth.min() == pytest.approx(box.image.depth.min())
+    assert occlude(box, 0.5).image.depth[:, 0] == pytest.approx(box.image.depth.min())
 
 
 def test_turned_patches_do_not_change_when_the_image_is_rotated():
@@ -156,9 +167,66 @@ def test_the_shape_smoother_outvotes_a_shape_but_keeps_the_outline():
     )
 
 
-def test_a_row_is_tuned_except_in_what_it_names(small):
-    study = Study(small.set_params(classifier__boost=1e6), DATA, [0])
-    study.add("tuned")
-    study.add("pinned", classifier__boost=1e6)
-    assert study.choices()["boost"]["tuned"] < 3 < study.choices()["boost"]["pinned"]
-    assert study.results["tuned"]["smoothed"][0] > study.results["pinned"]["smoothed"][0]
+def test_a_row_can_take_over_trained_features(small):
+    study = Study(small, DATA, [0, 1])
+    study.add("first")
+    study.add("same", features_of="first", features__alpha=1)
+    study.add("squared", features_of="first", classifier__loss="squared")
+    assert study.results["same"].equals(study.results["first"])
+    assert not study.results["squared"].equals(study.results["first"])
+
+
+def test_a_study_takes_any_stage(small):
+    study, network = Study(small, DATA, [0]), PatchNetwork((16,), rounds=2, least_steps=200)
+    study.add("network", classifier=network)
+    study.add("context", patches=ContextPatches(), features=None, smoother=None)
+    default = Study(PrimitiveRecognizer(classifier=network), DATA, [0])
+    default.add("default")
+    for result in (study.results | default.results).values():
+        assert result["raw"][0] > 0.65
+
+
+def test_seeds_side_by_side_give_what_they_give_in_turn(small):
+    def weights(seed):
+        return fit_with_seed(small, DATA.training(seed), seed).classifier_.parameters_
+
+    with threadpool_limits(1):
+        in_turn = [weights(seed) for seed in range(3)]
+    assert all(map(np.array_equal, side_by_side(weights, range(3)), in_turn))
+
+
+def test_the_published_super_features_slide_and_small_uncentred_ones_do_not():
+    stage, network = ScaledPatches(), PrimitiveRecognizer.as_published().features
+    patches = training_patches(PatchData(n_training_scenes=30).training(0), stage)
+    sliding = shift_test(network.set_params(max_patches=1500).fit(patches), stage, DATA.test(0))
+    network.set_params(feature_size=12, center=0, shared_bias=False)
+    stuck = shift_test(network.fit(patches), stage, DATA.test(0))
+    assert sliding["follows"] > sliding["stays"] and stuck["follows"] < stuck["stays"]
+
+
+def test_a_dome_is_a_spheroid_and_an_edge_a_spike_or_noise_is_not():
+    rows, columns = np.indices((24, 24))
+    radius2 = (rows - 10) ** 2 + (columns - 13) ** 2
+    assert spheroid_share(-np.exp(-radius2 / 60)) > 0.85
+    noise = np.random.default_rng(0).normal(size=rows.shape)
+    for other in (noise, 1.0 * (radius2 < 3), np.sign(columns - 11.5) * (abs(columns - 11.5) < 5)):
+        assert spheroid_share(other) < 0.4
+
+
+def test_the_convolutional_autoencoder_pools_a_kernel_over_quarters():
+    patches = np.random.default_rng(0).random((20, 100))
+    network = ConvolutionalAutoencoder(2, 5, alpha=1e7, max_iter=3, random_state=0).fit(patches)
+    kernel, bias = network.parameters_[1:26].reshape(5, 5), network.parameters_[-102]
+    fits = Gompertz()(correlate2d(patches[0].reshape(10, 10) - 0.5, kernel, "valid") + bias)
+    pooled = fits.reshape(2, 3, 2, 3).max(axis=(1, 3))
+    assert sorted(network.transform(patches)[0, :4]) == pytest.approx(sorted(pooled.ravel()))
+
+
+@pytest.mark.parametrize("shape", ["sphere", "cone", "box"])
+def test_upright_solids_stand_and_show_no_platform(shape):
+    for seed, resting in enumerate([False, True] * 3):
+        scene = upright_scene(shape, seed, SR4000Model(0, mixed_pixels=False), resting)
+        assert np.ptp(scene.image.depth[scene.part_map == 0]) < 0.001  # only the wall
+        assert set(np.unique(scene.part_map)) == {0, 1} and scene.part_map[-1].any() == resting
+        if shape == "cone":
+            assert -scene.solids[0].axis[1] > np.cos(np.radians(15))

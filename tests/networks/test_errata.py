@@ -72,7 +72,7 @@ def passes_gradient_check(slip):
 
 def test_the_corrected_network_passes_and_is_ours():
     assert passes_gradient_check(slip=None)
-    ours = SmoothmaxAutoencoder(2, 3, 2, alpha=ALPHA, **SETTINGS)
+    ours = SmoothmaxAutoencoder(2, 3, 2, alpha=ALPHA, center=0, shared_bias=False, **SETTINGS)
     for mine, written in zip(
         ours.cost_and_gradient(THETA, PATCHES.T), smoothmax_network(THETA), strict=True
     ):

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
+from geon_lab.experiments.dissertation.patch_variants import ConvolutionalAutoencoder
 from geon_lab.networks.autoencoder import SparseAutoencoder
 from geon_lab.networks.classifier import PatchClassifier
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
@@ -41,6 +42,14 @@ def test_smoothmax_autoencoder_gradient(transfer, penalty, selective, alpha):
     check_autoencoder(SmoothmaxAutoencoder(2, 3, 2, alpha=alpha, weight_decay=0.1, **options))
 
 
+def test_gradient_with_a_bias_for_each_window():
+    check_autoencoder(SmoothmaxAutoencoder(2, 3, 2, alpha=5, center=0, shared_bias=False))
+
+
+def test_convolutional_autoencoder_gradient():
+    check_autoencoder(ConvolutionalAutoencoder(2, 2, 5, alpha=5, selective_sparsity=False))
+
+
 @every_transfer
 @every_penalty
 def test_plain_autoencoder_gradient(transfer, penalty):
@@ -49,10 +58,12 @@ def test_plain_autoencoder_gradient(transfer, penalty):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("weight_decay", [0, 0.1])
-def test_classifier_gradient_over_several_blocks(n_classes, weight_decay):
+@pytest.mark.parametrize("loss", ["cross-entropy", "squared"])
+def test_classifier_gradient_over_several_blocks(n_classes, weight_decay, loss):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(1100, 5)), rng.integers(n_classes, size=1100)
-    network = PatchClassifier(3, weight_decay=weight_decay, max_iter=1, random_state=0).fit(x, y)
+    network = PatchClassifier(3, loss=loss, weight_decay=weight_decay, max_iter=1, random_state=0)
+    network.fit(x, y)
     assert_gradient_is_right(lambda t: network.cost_and_gradient(t, x, y), network.parameters_)
 
 
@@ -66,12 +77,12 @@ def full_size():
 
 def test_cost_is_the_formula_written_out(full_size):
     network, theta, x = full_size
-    w1, w3, b1, b3 = np.split(theta, np.cumsum([3 * 196, 3 * 196, 3 * 25]))
+    w1, w3, b1, b3 = np.split(theta, np.cumsum([3 * 196, 3 * 196, 3]))
 
     def windows(w):
         return sliding_window_view(w.reshape(3, 14, 14), (10, 10), (1, 2)).reshape(75, 100)
 
-    a2 = np.exp(-np.exp(-(x @ windows(w1).T + b1))).reshape(-1, 3, 25)
+    a2 = np.exp(-np.exp(-((x - 0.5) @ windows(w1).T + b1.repeat(25)))).reshape(-1, 3, 25)
     a3 = (a2 * softmax(100 * a2, axis=2)).reshape(-1, 75)
     a4 = np.exp(-np.exp(-(a3 @ windows(w3) + b3)))
     mean = a2.mean(axis=0)[1:]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn.exceptions import NotFittedError
 
 from geon_lab.networks.autoencoder import SparseAutoencoder
 from geon_lab.networks.classifier import PatchClassifier
-from geon_lab.networks.smoothmax import smoothmax
+from geon_lab.networks.smoothmax import smoothmax, smoothmax_forward
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
 from geon_lab.networks.transfer import Gompertz, Logistic
 
@@ -37,10 +37,12 @@ def test_transfer_functions_keep_their_input_and_its_nans(f):
     assert f(1) == pytest.approx(f(z)[0, 1])
 
 
-def test_smoothmax_works_along_the_last_axis_without_overflow():
-    x = np.random.default_rng(0).random((3, 2, 5))
-    for alpha in (0, 10, 1e4):
-        np.testing.assert_allclose(smoothmax(x, alpha), x * softmax(alpha * x, -1), atol=1e-12)
+@pytest.mark.parametrize("alpha", [0.0, 10.0, 1e4])
+def test_the_kernel_computes_the_smoothmax_without_overflow(alpha):
+    x = np.random.default_rng(0).random((3, 5, 2))
+    shares, s = np.empty_like(x), np.empty_like(x)
+    smoothmax_forward(x, alpha, shares, s)
+    np.testing.assert_allclose(s, smoothmax(x.swapaxes(1, 2), alpha).swapaxes(1, 2), atol=1e-12)
 
 
 @pytest.mark.parametrize("network", [SparseAutoencoder(8, 4), SmoothmaxAutoencoder(6, 5, 4)])

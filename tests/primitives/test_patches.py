@@ -64,7 +64,7 @@ def test_compression_ignores_the_wall_and_a_stray_pixel():
 def test_the_stage_thins_only_empty_training_patches_and_repeats_no_test_patch():
     image, part_map = disc((70, 80), 20)
     every = patches.ScaledPatches(empty_stride=1).training_sample(image, part_map)[1]
-    thinned = patches.ScaledPatches().training_sample(image, part_map)[1]
+    thinned = patches.ScaledPatches(empty_stride=25).training_sample(image, part_map)[1]
     assert thinned.sum() == every.sum() and 0 < np.sum(thinned == 0) < np.sum(every == 0) / 10
     centers = patches.ScaledPatches().sample(image)
     assert len(np.unique(centers, axis=0)) == len(centers) > 0.4 * 135 * 167

@@ -1,15 +1,14 @@
 """Change one thing in a pipeline, and measure what that did over several seeds."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
-from dataclasses import replace
+from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.base import clone
-from tqdm import tqdm
+from sklearn.preprocessing import FunctionTransformer
 
 from geon_lab.experiments.dissertation.patch_data import Example, PatchData
 from geon_lab.experiments.dissertation.patch_trials import (
@@ -17,21 +16,23 @@ from geon_lab.experiments.dissertation.patch_trials import (
     confusion_matrix,
     fit_with_seed,
     score_image,
+    side_by_side,
 )
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
-from geon_lab.primitives.smoothing import KernelSmoother
-
-BOOSTS = (1.0, 1.8, 2.8)
-SMOOTHERS = (KernelSmoother(0.15, 7), KernelSmoother(0.35, 7), KernelSmoother(0.2, 2))
-N_VALIDATION_SCENES = 45
 
 
 class Study:
     """Variations on one recogniser, all trained and tested on the same images of each seed.
 
-    A boost and a smoother that suit one row would handicap another, so each row takes the pair
-    that does best on validation scenes with its first seed, unless its changes name them.
+    A row differs from the baseline in what it names, and in nothing else. Any stage will do.
+
+    Parameters
+    ----------
+    baseline : PrimitiveRecognizer
+    data : PatchData
+    seeds : iterable of int
+        Each draws its own images and initial weights. They run side by side.
 
     Attributes
     ----------
@@ -40,42 +41,67 @@ class Study:
     fitted : dict
         By row name, each seed's fitted recogniser.
     results : dict
-        By row name, a table of accuracies with a row for each seed.
+        By row name, what `measure` gives on the test images.
     """
 
     def __init__(
         self, baseline: PrimitiveRecognizer, data: PatchData, seeds: Iterable[int]
     ) -> None:
         self.baseline, self.seeds = baseline, list(seeds)
-        self.training = [data.training(seed) for seed in self.seeds]
-        self.test = [data.test(seed) for seed in self.seeds]
-        n_validation = min(data.n_test_scenes, N_VALIDATION_SCENES)
-        self._validation = replace(data, n_test_scenes=n_validation).validation(self.seeds[0])
+        self.training = side_by_side(data.training, self.seeds)
+        self.test = side_by_side(data.test, self.seeds)
         self.fitted: dict[str, list[PrimitiveRecognizer]] = {}
         self.results: dict[str, pd.DataFrame] = {}
 
-    def add(self, name: str, **changes: Any) -> None:
-        """Add a row: the baseline after ``set_params(**changes)``, trained afresh."""
-        recognizer = clone(self.baseline).set_params(**changes)
-        runs = tqdm(list(zip(self.training, self.seeds, strict=True)), name, leave=False)
-        self.fitted[name] = [fit_with_seed(recognizer, images, seed) for images, seed in runs]
-        if not {"classifier", "smoother"} & changes.keys():
-            boosts = [changes["classifier__boost"]] if "classifier__boost" in changes else BOOSTS
-            self._tune(self.fitted[name], boosts)
+    def add(self, name: str, features_of: str | None = None, **changes: Any) -> None:
+        """Add a row, trained afresh.
+
+        Parameters
+        ----------
+        name : str
+        features_of : str, optional
+            An earlier row whose trained feature stage this one takes over, to save time.
+        **changes
+            What to change in the baseline, as for ``set_params``.
+        """
+
+        def fit(k: int) -> PrimitiveRecognizer:
+            recognizer = clone(self.baseline).set_params(**changes)
+            if features_of is not None:
+                trained = self.fitted[features_of][k].features_
+                recognizer.features = FunctionTransformer(getattr(trained, "transform", None))
+            return fit_with_seed(recognizer, self.training[k], self.seeds[k])
+
+        self.fitted[name] = side_by_side(fit, range(len(self.seeds)), name)
         self.results[name] = self.measure(name, self.test)
 
     def add_smoother(self, name: str, row: str, smoother: Any) -> None:
-        """Add a row: an earlier row's networks with another smoother."""
-        self.fitted[name] = [deepcopy(r).set_params(smoother=smoother) for r in self.fitted[row]]
+        """Add a row that has the networks of an earlier `row`, and another `smoother`."""
+        self.fitted[name] = [copy(r).set_params(smoother=smoother) for r in self.fitted[row]]
         self.results[name] = self.measure(name, self.test)
 
     def measure(self, name: str, images_by_seed: Sequence[Sequence[Example]]) -> pd.DataFrame:
-        """A row's accuracies on any images, a seed to a line."""
-        lines = []
-        for recognizer, images in zip(self.fitted[name], images_by_seed, strict=True):
+        """Test a row on any images.
+
+        Parameters
+        ----------
+        name : str
+        images_by_seed : sequence of sequence of Example
+
+        Returns
+        -------
+        DataFrame
+            A line for each seed: accuracy "raw" and "smoothed", and the latter on "objects" alone
+            and "balanced" over the classes.
+        """
+
+        def line(run: tuple[PrimitiveRecognizer, Sequence[Example]]) -> list[float]:
+            recognizer, images = run
             raw = [score_image(recognizer, example) for example in images]
             smoothed = accuracies(confusion_matrix([s.smoothed(recognizer.smoother) for s in raw]))
-            lines.append([accuracies(confusion_matrix(raw))["accuracy"], *smoothed.iloc[:3]])
+            return [accuracies(confusion_matrix(raw))["accuracy"], *smoothed.iloc[:3]]
+
+        lines = side_by_side(line, list(zip(self.fitted[name], images_by_seed, strict=True)))
         return pd.DataFrame(lines, self.seeds, ["raw", "smoothed", "objects", "balanced"])
 
     def table(self, *names: str) -> pd.DataFrame:
@@ -83,55 +109,80 @@ class Study:
         rows = {name: 100 * self.results[name] for name in names or self.results}
         return pd.DataFrame({name: row.apply(mean_and_spread) for name, row in rows.items()}).T
 
-    def choices(self) -> pd.DataFrame:
-        """Each row's boost, and its smoother's τ and σ."""
-        chosen = {
-            name: [
-                getattr(first.classifier_, "boost", None),
-                first.smoother.tau,
-                first.smoother.sigma,
-            ]
-            for name, (first, *_) in self.fitted.items()
-        }
-        return pd.DataFrame(chosen, index=["boost", "τ", "σ"]).T
-
-    def _tune(self, fitted: list[PrimitiveRecognizer], boosts: Iterable[float | None]) -> None:
-        candidates = []
-        for boost in boosts:
-            fitted[0].classifier_.set_params(boost=boost)
-            raw = [score_image(fitted[0], example) for example in self._validation]
-            for smoother in SMOOTHERS:
-                matrix = confusion_matrix([image.smoothed(smoother) for image in raw])
-                candidates.append((accuracies(matrix)["accuracy"], boost, smoother))
-        _, boost, smoother = max(candidates, key=lambda candidate: candidate[0])
-        for recognizer in fitted:
-            recognizer.set_params(classifier__boost=boost, smoother=clone(smoother))
-            recognizer.classifier_.set_params(boost=boost)
-
 
 def mean_and_spread(values: pd.Series, decimals: int = 1) -> str:
-    """The mean and, given two values or more, their standard deviation, as text."""
+    """The mean and, given two values or more, their standard deviation, as text.
+
+    Parameters
+    ----------
+    values : Series
+    decimals : int
+
+    Returns
+    -------
+    str
+    """
     spread = f" ± {values.std():.{decimals}f}" if len(values) > 1 else ""
     return f"{values.mean():.{decimals}f}{spread}"
 
 
 def paired_gain(better: pd.Series, worse: pd.Series) -> tuple[float, float]:
-    """The mean of seed-by-seed differences, and the half-width of its 95% confidence interval."""
+    """Compare two rows by the paired t-test.
+
+    Parameters
+    ----------
+    better, worse : Series
+        A score for each seed.
+
+    Returns
+    -------
+    gain : float
+        The mean of the seed-by-seed differences.
+    margin : float
+        The half-width of its 95% confidence interval; infinite for one seed.
+    """
     gains = better - worse
     if len(gains) < 2:
         return gains.mean(), np.inf
-    return gains.mean(), stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+    if gains.nunique() == 1:
+        return gains.mean(), 0.0
+    low, high = stats.ttest_rel(better, worse).confidence_interval()
+    return gains.mean(), (high - low) / 2
 
 
 def cut_off(example: Example, share: float) -> Example:
-    """The image with `share` of its parts' pixels beyond the left edge of the frame."""
+    """The image with `share` of its parts' pixels beyond the left edge of the frame.
+
+    Parameters
+    ----------
+    example : Example
+    share : float
+
+    Returns
+    -------
+    Example
+    """
     column = _column_with(example, share)
     image = RangeImage(example.image.points[:, column:])
     return Example(image, example.part_map[:, column:], example.shapes)
 
 
-def occlude(example: Example, share: float, gap: float = 0.05) -> Example:
-    """The image with a board, `gap` metres before the parts, that hides `share` of them."""
+def occlude(example: Example, share: float, gap: float = 0.0) -> Example:
+    """Put a flat board, which counts as background, before some of the parts.
+
+    Parameters
+    ----------
+    example : Example
+    share : float
+        How much of the parts to hide, from the left.
+    gap : float
+        Metres from the nearest pixel to the board. With more than 0 the board becomes the zero of
+        the depth scale, which changes every patch, hidden or not.
+
+    Returns
+    -------
+    Example
+    """
     column = _column_with(example, share)
     points, part_map = example.image.points.copy(), example.part_map.copy()
     board_depth = np.nanmin(example.image.depth) - gap

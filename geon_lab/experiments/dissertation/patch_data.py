@@ -9,17 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.patches import trim
+from geon_lab.primitives.patches import ScaledPatches, trim
 from geon_lab.sensors.captures import read_distinct_captures, save_labelled_capture
 from geon_lab.simulation.noise import SR4000Model
-from geon_lab.simulation.scenes import suspended_scene
+from geon_lab.simulation.scenes import suspended_scene, upright_scene
 
 THREE_SHAPES = ("sphere", "cone", "box")
+RESTING_SHARE = 0.5  # the dissertation hung some objects and rested others, in untold numbers
+TRAINING_PATCHES = 20_000  # cut from captures: about as many as the simulated scenes give
 STREAMS = {"training": 1, "validation": 2, "test": 3}
 
 
 class Example(NamedTuple):
-    """A trimmed image in which part k of `part_map` has the shape `shapes[k]`."""
+    """A labelled image, trimmed to its parts.
+
+    Attributes
+    ----------
+    image : RangeImage
+    part_map : ndarray of int
+        Each pixel's part; 0 is background.
+    shapes : mapping of int to str
+        Each part's shape.
+    """
 
     image: RangeImage
     part_map: np.ndarray
@@ -34,17 +45,22 @@ class PatchData:
     ----------
     captures : str
         A folder of labelled captures, of which a third of each shape is held out; or "" to
-        simulate a sphere, a cone and a box in turn, each hanging before a wall.
+        simulate a sphere, a cone and a box in turn, each alone before a wall.
     n_training_scenes, n_test_scenes : int
         How many scenes to simulate for each seed.
     noise : float
-        The simulated sensor's noise at 1 m, in metres.
+        The simulated sensor's noise at 1 m, in metres. With 0 it mixes no pixels at edges either,
+        which gives the dissertation's synthetic images (section 6.1.5).
+    upright : bool
+        Whether the solids hang or rest upright, as in the dissertation. Otherwise they hang in
+        any orientation, which is harder.
     """
 
     captures: str = ""
-    n_training_scenes: int = 900
-    n_test_scenes: int = 90
+    n_training_scenes: int = 120
+    n_test_scenes: int = 45
     noise: float = 0.004
+    upright: bool = True
 
     def training(self, seed: int) -> list[Example]:
         """The images to learn from."""
@@ -65,9 +81,9 @@ class PatchData:
     def stride(self) -> int:
         """A training grid's spacing: the fewer the captures, the more patches each must give."""
         if not self.captures:
-            return 4
+            return ScaledPatches().stride
         pixels = sum(example.part_map.size for example in self.training(0))
-        return max(1, round(np.sqrt(pixels / 200_000)))
+        return max(1, round(np.sqrt(pixels / TRAINING_PATCHES)))
 
     def export(self, folder: str | Path, seed: int) -> None:
         """Write one seed's images as labelled captures, in `training` and `test` under a folder."""
@@ -81,10 +97,14 @@ class PatchData:
     def _simulate(self, stream: str, n: int, seed: int) -> list[Example]:
         if n < len(THREE_SHAPES):
             raise ValueError(f"three shapes need at least 3 {stream} scenes, not {n}")
-        sensor, examples = SR4000Model(noise=self.noise), []
+        sensor, examples = SR4000Model(self.noise, mixed_pixels=self.noise > 0), []
         for i in range(n):
             rng = np.random.default_rng([seed, STREAMS[stream], i])
-            scene = suspended_scene(THREE_SHAPES[i % len(THREE_SHAPES)], rng, sensor)
+            shape = THREE_SHAPES[i % len(THREE_SHAPES)]
+            if self.upright:
+                scene = upright_scene(shape, rng, sensor, resting=rng.random() < RESTING_SHARE)
+            else:
+                scene = suspended_scene(shape, rng, sensor)
             examples.append(Example(*trim(scene.image, scene.part_map), scene.shapes))
         return examples
 

@@ -1,21 +1,36 @@
 """Train the dissertation's pipeline, score held-out patches, and count its errors."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
+from sklearn import metrics
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from geon_lab.experiments.cache import cached
 from geon_lab.experiments.dissertation.patch_data import Example, PatchData
 from geon_lab.primitives.patches import label_patches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 
+Result = TypeVar("Result")
+
 
 class ScoredImage(NamedTuple):
-    """An image's patches: their centres, their true classes, and a score for each of `classes`."""
+    """An image's patches, with the truth and a classifier's scores.
+
+    Attributes
+    ----------
+    example : Example
+    centers : ndarray of int, shape (n, 2)
+    truth : ndarray of str, shape (n,)
+    scores : ndarray, shape (n, len(classes))
+    classes : ndarray of str
+    """
 
     example: Example
     centers: np.ndarray
@@ -24,7 +39,9 @@ class ScoredImage(NamedTuple):
     classes: np.ndarray
 
     def smoothed(self, smoother: Any) -> Self:
-        """The same patches with smoothed scores."""
+        """The same patches with smoothed scores; a smoother of None leaves them raw."""
+        if smoother is None:
+            return self
         return self._replace(scores=smoother.smooth(self.centers, self.scores))
 
     def answers(self) -> np.ndarray:
@@ -39,8 +56,42 @@ class Trial(NamedTuple):
     test: list[ScoredImage]
 
 
+def side_by_side(work: Callable[[Any], Result], items: Sequence, label: str = "") -> list[Result]:
+    """Work through independent items, such as seeds, on all the cores.
+
+    Each item gets one thread, so the results do not depend on how many cores there are.
+
+    Parameters
+    ----------
+    work : callable
+        Takes one item.
+    items : sequence
+    label : str
+        For the progress bar.
+
+    Returns
+    -------
+    list
+        ``work(item)`` for each item, in order.
+    """
+    with threadpool_limits(1):
+        pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+        return list(tqdm(pool(map(delayed(work), items)), label, len(items), leave=False))
+
+
 def training_patches(examples: Iterable[Example], stage: Any) -> np.ndarray:
-    """Every training patch that a patch stage cuts from these images."""
+    """Every training patch that a patch stage cuts from these images.
+
+    Parameters
+    ----------
+    examples : iterable of Example
+    stage : patch stage
+        Such as `ScaledPatches`.
+
+    Returns
+    -------
+    ndarray, shape (patches, pixels)
+    """
     return np.concatenate(
         [stage.extract(image, stage.training_sample(image, ids)[0]) for image, ids, _ in examples]
     )
@@ -49,7 +100,18 @@ def training_patches(examples: Iterable[Example], stage: Any) -> np.ndarray:
 def fit_with_seed(
     recognizer: PrimitiveRecognizer, examples: Sequence[Example], seed: int
 ) -> PrimitiveRecognizer:
-    """Fit a copy of a recogniser, after giving this seed to every stage that takes one."""
+    """Fit a copy of a recogniser, after giving this seed to every stage that takes one.
+
+    Parameters
+    ----------
+    recognizer : PrimitiveRecognizer
+    examples : sequence of Example
+    seed : int
+
+    Returns
+    -------
+    PrimitiveRecognizer
+    """
     seeds = {name: seed for name in recognizer.get_params() if name.endswith("random_state")}
     return clone(recognizer).set_params(**seeds).fit(*zip(*examples, strict=True))
 
@@ -57,10 +119,27 @@ def fit_with_seed(
 def score_image(
     recognizer: PrimitiveRecognizer, example: Example, centers: np.ndarray | None = None
 ) -> ScoredImage:
-    """Raw scores beside the truth by the 10% rule, by default at the recogniser's own centres."""
+    """Put an image's raw scores beside its truth.
+
+    The truth follows the 10% rule. For a patch stage without a ``patch_size``, such as
+    `ContextPatches`, it is the centre pixel's own class.
+
+    Parameters
+    ----------
+    recognizer : PrimitiveRecognizer
+        A fitted one.
+    example : Example
+    centers : ndarray of int, shape (n, 2), optional
+        Where to look; by default, where the recogniser would.
+
+    Returns
+    -------
+    ScoredImage
+    """
     if centers is None:
-        centers = recognizer.patches.sample(example.image)
-    ids = label_patches(example.part_map, centers, recognizer.patches.patch_size)
+        centers = recognizer.sample(example.image)
+    patch_size = getattr(recognizer.stage("patches"), "patch_size", 1)
+    ids = label_patches(example.part_map, centers, patch_size)
     present, position = np.unique(ids, return_inverse=True)
     truth = np.array([example.shapes[k] if k else "background" for k in present])[position]
     scores = recognizer.score_patches(example.image, centers)
@@ -68,7 +147,20 @@ def score_image(
 
 
 def run_trial(data: PatchData, recognizer: PrimitiveRecognizer, seed: int) -> Trial:
-    """Train and test with one seed. Changing only the smoother or the grouping retrains nothing."""
+    """Train and test with one seed. Changing only the smoother or the grouping retrains nothing.
+
+    Parameters
+    ----------
+    data : PatchData
+    recognizer : PrimitiveRecognizer
+        The settings; it is not changed.
+    seed : int
+        Draws the images and the initial weights.
+
+    Returns
+    -------
+    Trial
+    """
     # Captures can change on disk, so their contents join the cache's key.
     contents = (data.training(seed), data.test(seed)) if data.captures else None
     stages = recognizer.patches, recognizer.features, recognizer.classifier
@@ -84,7 +176,16 @@ def _cached_trial(data: PatchData, contents: object, stages: tuple, seed: int) -
 
 
 def typical_images(images: Sequence[ScoredImage]) -> list[ScoredImage]:
-    """For each shape, the image of median raw accuracy, so that a figure flatters nothing."""
+    """For each shape, the image of median raw accuracy, so that a figure flatters nothing.
+
+    Parameters
+    ----------
+    images : sequence of ScoredImage
+
+    Returns
+    -------
+    list of ScoredImage
+    """
     by_shapes = defaultdict(list)
     for image in images:
         by_shapes[tuple(sorted(image.example.shapes.values()))].append(image)
@@ -95,19 +196,41 @@ def typical_images(images: Sequence[ScoredImage]) -> list[ScoredImage]:
 
 
 def confusion_matrix(images: Sequence[ScoredImage]) -> pd.DataFrame:
-    """Patch counts with outputs as rows and targets as columns, the background first."""
-    names = {name for image in images for name in (*image.classes, *np.unique(image.truth))}
-    classes = np.array(sorted(names))
-    outputs = np.searchsorted(classes, np.concatenate([image.answers() for image in images]))
-    targets = np.searchsorted(classes, np.concatenate([image.truth for image in images]))
-    counts = np.bincount(outputs * len(classes) + targets, minlength=len(classes) ** 2)
-    matrix = pd.DataFrame(counts.reshape(len(classes), -1), index=classes, columns=classes)
-    order = sorted(classes.tolist(), key=lambda name: name != "background")
-    return matrix.loc[order, order].rename_axis(index="output", columns="target")
+    """Count answers against the truth, laid out as in the dissertation.
+
+    Parameters
+    ----------
+    images : sequence of ScoredImage
+
+    Returns
+    -------
+    DataFrame
+        Patch counts with outputs as rows and targets as columns, the background first.
+    """
+    answers = np.concatenate([image.answers() for image in images])
+    truth = np.concatenate([image.truth for image in images])
+    names = np.unique(np.concatenate([truth, *(image.classes for image in images)]))
+    # Numbers are counted far faster than names.
+    targets, outputs = np.searchsorted(names, truth), np.searchsorted(names, answers)
+    counts = metrics.confusion_matrix(targets, outputs, labels=range(len(names)))
+    order = sorted(names.tolist(), key=lambda name: name != "background")
+    matrix = pd.DataFrame(counts.T, names, names).loc[order, order]
+    return matrix.rename_axis(index="output", columns="target")
 
 
 def accuracies(matrix: pd.DataFrame) -> pd.Series:
-    """Three summaries of a confusion matrix whose first class is the background, and its share."""
+    """Summarise a confusion matrix whose first class is the background.
+
+    Parameters
+    ----------
+    matrix : DataFrame
+        As `confusion_matrix` returns it.
+
+    Returns
+    -------
+    Series
+        Accuracy overall, on object patches and class-balanced, and the share of background.
+    """
     right, totals = np.diag(matrix), matrix.sum(axis="index").to_numpy()
     return pd.Series(
         {
@@ -120,7 +243,20 @@ def accuracies(matrix: pd.DataFrame) -> pd.Series:
 
 
 def compare(by_seed: Sequence[pd.DataFrame], published: pd.DataFrame) -> pd.DataFrame:
-    """The published accuracies beside ours, pooled over seeds, and our standard deviation."""
+    """The published accuracies beside ours, pooled over seeds, and our standard deviation.
+
+    Parameters
+    ----------
+    by_seed : sequence of DataFrame
+        Our confusion matrices.
+    published : DataFrame
+        The dissertation's.
+
+    Returns
+    -------
+    DataFrame
+        A row for each of `accuracies`; the columns are "published", "ours" and "spread".
+    """
     return pd.DataFrame(
         {
             "published": accuracies(published),

@@ -1,0 +1,94 @@
+"""Two measurements of super-features: whether they slide, and whether one is a spheroid."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from geon_lab.experiments.dissertation.patch_data import Example
+from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
+from geon_lab.primitives.patches import ScaledPatches, extract_patches, grid_centers
+
+ACTIVE_FIT = 0.2  # below this a feature is not answering, and its best window means little
+EDGE_COVER = (0.1, 0.9)  # a patch holds an edge if its share of object lies between these
+EDGE_STRIDE = 3  # pixels between the patches tried; a denser grid only repeats them
+
+
+def best_windows(network: SmoothmaxAutoencoder, patches: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Find where each patch fits each super-feature best.
+
+    Parameters
+    ----------
+    network : SmoothmaxAutoencoder
+        A fitted one.
+    patches : ndarray, shape (n, pixels)
+
+    Returns
+    -------
+    fits : ndarray, shape (n, super-features)
+        The winning window's activation.
+    corners : ndarray of int, shape (n, super-features, 2)
+        Its row and column in the super-feature.
+    """
+    side = network.feature_size - network.patch_size + 1
+    fits = network.hidden_activations(patches).reshape(len(patches), -1, side**2)
+    return fits.max(axis=2), np.stack(np.divmod(fits.argmax(axis=2), side), axis=-1)
+
+
+def shift_test(
+    network: SmoothmaxAutoencoder, stage: ScaledPatches, examples: Iterable[Example]
+) -> pd.Series:
+    """Move patches one pixel across an object's outline, and watch the winning windows.
+
+    Every super-feature but the first counts, wherever it is active before and after the move.
+
+    Parameters
+    ----------
+    network : SmoothmaxAutoencoder
+        A fitted one.
+    stage : ScaledPatches
+        The stage that cut its training patches.
+    examples : iterable of Example
+
+    Returns
+    -------
+    Series
+        The share of windows that make exactly the same move ("follows"), and none ("stays").
+    """
+    before, after, steps, size = [], [], [], stage.patch_size
+    for image, part_map, _ in examples:
+        centers = grid_centers(image.shape, size, EDGE_STRIDE)
+        cover = extract_patches(part_map > 0, centers, size).mean(axis=1)
+        centers = centers[(cover > EDGE_COVER[0]) & (cover < EDGE_COVER[1])]
+        before.append(stage.extract(image, centers))
+        # Step down or right, whichever depth changes more along: that is across the edge.
+        squares = before[-1].reshape(-1, size, size)
+        change = [np.abs(np.diff(squares, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2)]
+        steps.append(np.eye(2, dtype=int)[np.argmax(change, axis=0)])
+        after.append(stage.extract(image, centers + steps[-1]))
+    fits, corners = best_windows(network, np.concatenate(before))
+    new_fits, new_corners = best_windows(network, np.concatenate(after))
+    counted = np.minimum(fits, new_fits) > ACTIVE_FIT
+    counted[:, 0] = False
+    moves = new_corners - corners
+    follows, stays = (moves == np.concatenate(steps)[:, None]).all(axis=2), ~moves.any(axis=2)
+    return pd.DataFrame({"follows": follows[counted], "stays": stays[counted]}).mean()
+
+
+def spheroid_share(weights: np.ndarray) -> float:
+    """Measure how much a super-feature looks like a spheroid, bulging either way.
+
+    Parameters
+    ----------
+    weights : ndarray, shape (side, side)
+
+    Returns
+    -------
+    float
+        The largest share of the weights' variance that a hemisphere on a flat ground explains.
+        It may stand anywhere, and is from half as wide as the feature to as wide as its diagonal.
+    """
+    pixels, side = np.argwhere(np.ones_like(weights)), len(weights)
+    distance2 = np.square(pixels[:, None] - pixels).sum(axis=2)  # from every possible centre
+    domes = (np.sqrt(np.maximum(r**2 - distance2, 0)) for r in np.arange(side / 4, side / 2**0.5))
+    return max(np.max(np.corrcoef(weights.ravel(), dome)[0, 1:] ** 2) for dome in domes)
