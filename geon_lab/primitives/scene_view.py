@@ -19,6 +19,7 @@ LAMP = np.array([-0.48, -0.6, -0.64])  # towards it: above the camera and to its
 FAR = 1.6  # times the middle part's depth: what lies beyond would shrink the rest to a smudge
 MARGIN = 0.08  # round the solids, as a share of their longest extent
 SIDES = 32  # enough for a circle to look round
+LIGHTING = {"ambient": 0.6, "diffuse": 0.7}  # enough contrast to tell a box's faces apart
 MOST_POINTS = 12_000  # keeps a view near 250 kB in a saved notebook
 
 
@@ -101,7 +102,8 @@ def turnable_view(scene: "SceneModel") -> "Figure":
         (x, y, z), (i, j, k) = mesh.vertices.T[order].astype(np.float32), mesh.triangles.T
         name = f"{part.id} {html.escape(part.shape)} {part.confidence:.2f}"
         hover = f"{name}<br>guessed: {', '.join(part.guessed)}" if part.guessed else name
-        look = {"color": shape_color(part.shape), "opacity": 0.8, "flatshading": True}
+        # Opaque, since plotly does not sort the faces of solids that let light through.
+        look = {"color": shape_color(part.shape), "flatshading": True, "lighting": LIGHTING}
         labels = {"name": name, "showlegend": True, "hovertext": hover, "hoverinfo": "text"}
         figure.add_mesh3d(x=x, y=y, z=z, i=i, j=j, k=k, **look, **labels)
     bounds = np.transpose([view.low, view.high])[order]
@@ -111,12 +113,12 @@ def turnable_view(scene: "SceneModel") -> "Figure":
     }
     extent = np.ptp(bounds, axis=1)
     shape = dict(zip("xyz", 2 * extent / np.linalg.norm(extent), strict=True))
-    camera = {"eye": {"x": 2.0, "y": 0.8, "z": 1.0}, "center": {"z": -0.1}}
+    camera = {"eye": {"x": 2.2, "y": 0.9, "z": 1.1}, "center": {"z": -0.1}}
     return figure.update_layout(
         scene={**axes, "aspectratio": shape, "camera": camera},
         template="none",  # a theme would be stored with every view
         height=480,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         showlegend=True,
-        legend={"y": 0.9, "itemsizing": "constant", "title": view.note},
+        legend={"orientation": "h", "y": 0, "itemsizing": "constant", "title": view.note},
     )
