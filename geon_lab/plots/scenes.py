@@ -53,10 +53,9 @@ def overview(image: RangeImage, scene: SceneModel) -> Figure:
 
     rows, columns = window = _thinned(*_window(scene))
     if window != whole:
-        x, y, right, bottom = np.divide(
-            [columns.start, rows.start, columns.stop, rows.stop], whole[0].step
-        )
-        left.add_patch(Rectangle((x - 0.5, y - 0.5), right - x, bottom - y, ec="C3", fill=False))
+        x, y = np.divide([columns.start, rows.start], whole[0].step) - 0.5
+        size = np.divide([columns.stop - columns.start, rows.stop - rows.start], whole[0].step)
+        left.add_patch(Rectangle((x, y), *size, ec="C3", fill=False))
     close_up = image.crop(*window), replace(scene, part_map=scene.part_map[window])
     plot_parts(middle, *close_up, columns=3).set_title("Parts, their confidence and their solids")
 
@@ -84,9 +83,8 @@ def plot_surface(ax: Axes, image: RangeImage) -> ScalarMappable:
     """
     depths = image.depth[np.isfinite(image.depth)]
     near, middle, far = np.percentile(depths, [1, 50, 99]) if depths.size else (0, 1, 1)
-    colors = ScalarMappable(
-        Normalize(near, max(min(far, FAR * middle), near + 1e-3)), DEPTH_COLORMAP
-    )
+    scale = Normalize(near, max(min(far, FAR * middle), near + 1e-3))
+    colors = ScalarMappable(scale, DEPTH_COLORMAP)
     picture = (0.4 + 0.6 * colors.to_rgba(image.depth)[..., :3]) * shading(image)[..., None] * 1.1
     _show(ax, picture)
     return colors
@@ -169,9 +167,8 @@ def plot_solids(
     if view.meshes:
         faces = np.vstack([mesh.vertices[mesh.triangles] for _, mesh in view.meshes])
         paints = [to_rgb(shape_color(part.shape)) for part, m in view.meshes for _ in m.triangles]
-        ax.add_collection3d(
-            Poly3DCollection(faces, facecolors=paints, shade=True, alpha=0.5, linewidths=0)
-        )
+        solids = Poly3DCollection(faces, facecolors=paints, shade=True, alpha=0.5, linewidths=0)
+        ax.add_collection3d(solids)
         a, e = np.radians([turn, tilt])
         eye = 1000 * np.array([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)])
         edges = np.vstack([_outline(mesh, eye) for _, mesh in view.meshes])
@@ -255,14 +252,10 @@ def _thinned(rows: slice, columns: slice) -> tuple[slice, slice]:
 
 
 def _show(ax: Axes, picture: np.ndarray) -> None:
-    ax.imshow(
-        (255 * np.nan_to_num(picture, nan=1).clip(0, 1)).astype(np.uint8),
-        interpolation="antialiased",
-    )
+    ax.imshow(np.nan_to_num(picture, nan=1).clip(0, 1), interpolation="antialiased")
     ax.set(xticks=[], yticks=[])
 
 
 def _first(lines: list[str], most: int) -> list[str]:
-    return (
-        lines if len(lines) <= most else [*lines[: most - 1], f"and {len(lines) - most + 1} more"]
-    )
+    more = len(lines) - most + 1
+    return lines if more <= 1 else [*lines[: most - 1], f"and {more} more"]

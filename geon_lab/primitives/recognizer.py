@@ -25,13 +25,6 @@ from geon_lab.staged import StagedEstimator
 from geon_lab.storage import load_estimator, save_estimator
 
 SHIPPED = Path(__file__).with_name("shipped_recognizer.npz")
-CONTRACTS: dict[str, type] = {
-    "patches": Patches,
-    "features": Features,
-    "classifier": Classifier,
-    "smoother": Smoother,
-    "grouping": Grouping,
-}
 
 
 class PrimitiveRecognizer(StagedEstimator):
@@ -136,7 +129,6 @@ class PrimitiveRecognizer(StagedEstimator):
         -------
         self
         """
-        self._check_stages()
         stage, patches, labels = self.stage("patches"), [], []
         for i, (image, part_map, names) in enumerate(zip_longest(images, part_maps, shapes)):
             if image is None or part_map is None or names is None:
@@ -247,13 +239,6 @@ class PrimitiveRecognizer(StagedEstimator):
 
     def _encode(self, patches: np.ndarray) -> np.ndarray:
         return patches if self.features_ is None else self.features_.transform(patches)
-
-    def _check_stages(self) -> None:
-        """Refuse a stage in the wrong place now, and not after minutes of training."""
-        for name, contract in CONTRACTS.items():
-            stage, methods = self.stage(name), [m for m in vars(contract) if m[0] != "_"]
-            if stage is not None and not all(hasattr(stage, method) for method in methods):
-                raise ValueError(f"{name} must have {' and '.join(methods)}; {stage!r} does not")
 
 
 def find_primitives(image: RangeImage) -> SceneModel:

@@ -64,7 +64,7 @@ def test_the_surface_is_lit_from_the_upper_left():
     plot_surface(ax, image)
     brightness = ax.images[0].get_array().mean(axis=-1)
     assert scene.part_map[66, 82] == scene.part_map[77, 93] == 1  # equally far, opposite slopes
-    assert brightness[66, 82] > brightness[77, 93] + 40
+    assert brightness[66, 82] > brightness[77, 93] + 0.15
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (1000, 3)])
@@ -72,4 +72,4 @@ def test_a_sliver_of_an_image_has_an_overview(shape):
     image = gl.RangeImage.from_depth(np.ones(shape), gl.Camera(500, 500, 0, 0))
     fig = overview(image, gl.SceneModel(np.ones(shape, int), [Part(1, "sphere", 0.9, BALL)]))
     fig.savefig(io.BytesIO(), dpi=30)
-    assert fig.axes[0].images[0].get_array().min() < 255
+    assert fig.axes[0].images[0].get_array().min() < 1

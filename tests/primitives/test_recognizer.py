@@ -138,11 +138,6 @@ def test_a_default_stage_is_tuned_before_or_after_fitting_and_saved(taught, tmp_
     assert gl.PrimitiveRecognizer.load(tmp_path / "taught.npz").grouping is not None
 
 
-def test_a_stage_in_the_wrong_place_is_refused_before_training():
-    with pytest.raises(ValueError, match="grouping must have group; PCA"):
-        gl.PrimitiveRecognizer(grouping=PCA()).fit([], [], [])
-
-
 def test_a_frozen_stage_is_not_trained_again(taught, examples):
     recognizer = gl.PrimitiveRecognizer(classifier=FrozenEstimator(taught.classifier_))
     recognizer.fit(*(items[:1] for items in examples))
