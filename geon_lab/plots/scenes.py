@@ -25,7 +25,7 @@ from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, shading
 PANEL_PIXELS = 450  # a panel of the overview is about this wide, so more would only cost time
 CREASE = np.radians(40)  # faces that meet more sharply than this have an edge between them
 HIDDEN = 0.03  # metres behind the measured surface, from where an outline is drawn faintly
-MOST_POINTS = 12_000  # enough for the things that are not parts to be recognised
+MOST_POINTS = 8000  # enough for the things that are not parts to be recognised
 
 
 def overview(image: RangeImage, scene: SceneModel) -> Figure:
@@ -211,7 +211,7 @@ def _outline(mesh: Mesh, eye: np.ndarray) -> np.ndarray:
 
 def _draw_outlines(ax: Axes, image: RangeImage, scene: SceneModel) -> None:
     seen = np.argwhere(np.isfinite(image.depth))
-    seen = seen[np.random.default_rng(0).permutation(len(seen))[:1000]]
+    seen = np.random.default_rng(0).choice(seen, min(len(seen), 1000), replace=False)
     # A range image does not keep its camera, but its own points and pixels give the lens back.
     lens = np.linalg.lstsq(_lens_terms(image.points[*seen.T]), seen)[0]
     for part in scene.parts:
