@@ -2,15 +2,23 @@
 
 import csv
 import re
+import unicodedata
 import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
+
+from geon_lab.sensors.names import natural_order
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".heic"}
+# Files that a user may expect to be read, so that leaving them out must be said.
+UNREAD = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mts", ".wmv", ".gif", ".avif"}
+UNREAD |= {".heif", ".ppm", ".pgm", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 LARGEST_SIDE = 1024  # pixels; a phone's photographs would otherwise fill the memory
+OTHER_BYTE_ORDER = {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}
+COUNTING_STEP = 2  # names this close may be a count, even if only every second picture was kept
 COIL_NAME = re.compile(r"(.+)__(\d+)")
 ANGLE = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)[ _]?(?:°|deg|degrees)?", re.I)
 COLUMNS = (
@@ -34,7 +42,18 @@ class Photographs(NamedTuple):
 def read_photographs(folder: str | Path) -> Photographs:
     """Read ``LABEL/ANGLE.jpg`` files, COIL's ``objN__K.png``, or those that a CSV lists.
 
-    The CSV has the columns file, label and angle. It lies in the folder, or is given in its place.
+    The CSV has the columns file, label and angle, and lies in the folder. A warning names any
+    folder, picture or video that is left out.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The folder, or the CSV itself.
+
+    Returns
+    -------
+    Photographs
+        The images, labels and angles.
     """
     folder = Path(folder).expanduser().resolve()
     if not folder.exists():
@@ -55,12 +74,12 @@ def read_photographs(folder: str | Path) -> Photographs:
             names = ", ".join(table.name for table in tables)
             raise ValueError(f"{folder} has several CSV files ({names}); pass one in its place")
         entries = _listed(tables[0]) if tables else _named(folder, pictures)
-        if unlisted := sorted(set(pictures) - {path for path, _, _ in entries}):
-            names = ", ".join(str(path.relative_to(folder)) for path in unlisted[:5])
-            warnings.warn(f"{tables[0].name} gives no angle for {names}; left out", stacklevel=2)
+        if left_out := _left_out(folder, files, {path for path, _, _ in entries}):
+            why = f"{tables[0].name} does not list them" if tables else "only pictures are read"
+            warnings.warn(f"left out, as {why}: {left_out}", stacklevel=2)
     if not entries:
         raise ValueError(f"{folder} has no PNG or JPEG photographs")
-    entries.sort(key=lambda entry: (_natural(entry[1]), entry[2] % 360))
+    entries.sort(key=lambda entry: (natural_order(entry[1]), entry[1], entry[2] % 360))
     paths, labels, angles = zip(*entries, strict=True)
     return Photographs(
         [read_photograph(p) for p in paths], np.array(labels), np.array(angles) % 360
@@ -68,14 +87,22 @@ def read_photographs(folder: str | Path) -> Photographs:
 
 
 def read_photograph(path: str | Path) -> np.ndarray:
-    """Return one photograph upright, as uint8 grey or RGB (RGBA if it has transparency)."""
+    """Read one photograph, upright and at most 1,024 pixels a side.
+
+    Parameters
+    ----------
+    path : str or Path
+
+    Returns
+    -------
+    ndarray of uint8
+        Grey or RGB, or RGBA if it has transparency.
+    """
     with Path(path).open("rb") as file:
         try:
-            picture: Image.Image = Image.open(file)
-            picture.draft(None, (LARGEST_SIDE, LARGEST_SIDE))  # a JPEG decodes faster when small
-            picture = ImageOps.exif_transpose(picture)
-            if picture.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them
-                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            opened = Image.open(file)
+            opened.draft(None, (LARGEST_SIDE, LARGEST_SIDE))  # a JPEG decodes faster when small
+            picture = _upright_in_eight_bits(opened, file)
             if picture.has_transparency_data:
                 picture = picture.convert("RGBA")
             elif picture.mode != "L":
@@ -84,6 +111,41 @@ def read_photograph(path: str | Path) -> np.ndarray:
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:
             raise ValueError(f"cannot read {path} as a PNG or JPEG image: {error}") from error
     return np.asarray(picture)
+
+
+def _upright_in_eight_bits(picture: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
+    """Scale 16-bit pixels by the bits in use: cameras store 10, 12 or 14 in them."""
+    low_bytes = [_with_low_bytes(tile) for tile in picture.tile]
+    deep_color = low_bytes != picture.tile
+    upright = ImageOps.exif_transpose(picture)
+    if not (deep_color or upright.mode.startswith("I")):
+        return upright
+    pixels = np.asarray(upright, np.int64)
+    if deep_color:
+        (again := Image.open(file)).tile = low_bytes
+        pixels = 256 * pixels + np.asarray(ImageOps.exif_transpose(again))
+    bits = max(8, int(pixels.max()).bit_length())
+    return Image.fromarray((pixels.clip(0) >> (bits + bits % 2 - 8)).astype(np.uint8))
+
+
+def _with_low_bytes(tile: Any) -> Any:
+    """Pillow keeps the high bytes of 16-bit colour; told the other byte order, it keeps the low."""
+    layout, *rest = tile.args if isinstance(tile.args, tuple) and tile.args else [tile.args]
+    if other := OTHER_BYTE_ORDER.get(layout):
+        return tile._replace(args=(other, *rest) if rest else other)
+    return tile
+
+
+def _left_out(folder: Path, files: list[Path], read: set[Path]) -> str:
+    """Name the folders from which nothing is read, and the other pictures and videos."""
+    used = {parent for path in read for parent in path.parents} | {folder}
+    unread = [
+        path
+        for path in files
+        if path.parent in used and path not in used and path not in read
+        if path.is_dir() or path.suffix.lower() in SUFFIXES | UNREAD
+    ]
+    return ", ".join(str(path.relative_to(folder)) for path in unread)
 
 
 def _named(folder: Path, pictures: list[Path]) -> list[Entry]:
@@ -97,19 +159,28 @@ def _named(folder: Path, pictures: list[Path]) -> list[Entry]:
             )
         else:
             raise ValueError(f"cannot tell the angle of {path}: {HOW_TO_NAME}")
-    for label in {label for _, label, _ in entries}:
-        own = sorted((angle, path) for path, name, angle in entries if name == label)
-        if 2 < len(own) < 90 and (np.diff([angle for angle, _ in own]) == 1).all():
-            raise ValueError(
-                f"cannot tell the angle of {own[1][1]}, as its folder's names count photographs "
-                f"rather than degrees: {HOW_TO_NAME}"
-            )
     if len({(path.parent, label) for path, label, _ in coil}) > len(
         {label for _, label, _ in coil}
     ):
         raise ValueError(f"several folders in {folder} use the same object names; pass just one")
     step = _coil_step(folder, coil) if coil else 1
-    return entries + [(path, label, step * number) for path, label, number in coil]
+    entries += [(path, label, step * number) for path, label, number in coil]
+    for label in dict.fromkeys(label for _, label, _ in entries):
+        _refuse_counters([entry for entry in entries if entry[1] == label])
+    return entries
+
+
+def _refuse_counters(own: list[Entry]) -> None:
+    """Refuse bare numbers that lie close together and stop short of a full turn."""
+    angles = np.unique([angle % 360 for *_, angle in own])
+    gaps = np.sort(np.diff(angles, append=angles[0] + 360))
+    bare = [path for path, *_ in own if path.stem[-1].isdigit()]
+    if bare and gaps[0] <= COUNTING_STEP and gaps[-1] > 3 * gaps[-2]:
+        raise ValueError(
+            f"cannot tell the angle of {bare[-1]}, as the numbers in its folder may count "
+            "photographs, or be radians. If they are degrees, write them as 2deg.jpg; if not, "
+            f"{HOW_TO_NAME}"
+        )
 
 
 def _coil_step(folder: Path, entries: list[Entry]) -> int:
@@ -117,7 +188,7 @@ def _coil_step(folder: Path, entries: list[Entry]) -> int:
     numbers = np.array([number for *_, number in entries])
     if numbers.max() > 71 or not numbers.any() or "coil-100" in folder.name.lower():
         return 1
-    if "coil-20" in folder.name.lower() or (numbers.max() >= 36 and (numbers % 5).any()):
+    if "coil-20" in folder.name.lower() or (numbers.max() >= 68 and (numbers % 5).any()):
         return 5
     raise ValueError(
         f"cannot tell the angle of {entries[int(numbers.argmax())][0]}: its number may count "
@@ -149,7 +220,8 @@ def _listed(table: Path) -> list[Entry]:
             )
         if not label:
             raise ValueError(f"{where}: {name} has no label")
-        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (other := spellings.setdefault(plain, label)) != label:
             raise ValueError(
                 f"{where}: {label!r} and {other!r} look like one label, spelt two ways"
             )
@@ -178,8 +250,3 @@ def _angle(text: str) -> float | None:
     match = ANGLE.fullmatch(text.strip().replace("−", "-"))
     angle = float(match[1].replace(",", ".")) if match else np.nan
     return angle if np.isfinite(angle) else None
-
-
-def _natural(label: str) -> list[str | int]:
-    """Sort obj2 before obj10."""
-    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d+)", label))]

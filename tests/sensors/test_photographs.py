@@ -1,5 +1,9 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from geon_lab.sensors.photographs import read_photograph, read_photographs
@@ -44,7 +48,14 @@ def test_coil_names(tmp_path, folder, numbers, angles):
     [
         ["mug/0.png", "mug/IMG_0042.jpg"],
         ["mug/0.png", "mug/20240131.jpg"],
-        ["mug/1.jpg", "mug/3.jpg", "mug/2.jpg"],
+        ["mug/2.jpg", "mug/1.jpg", "mug/3.jpg"],
+        ["mug/1.jpg", "mug/2.jpg"],
+        [f"mug/{k:03}.jpg" for k in range(1, 121)],
+        [f"mug/{k:02}.jpg" for k in range(1, 25) if k != 7],
+        [f"mug/{k:02}.jpg" for k in range(0, 48, 2)],
+        [f"mug/{k * np.pi / 6:.3f}.jpg" for k in range(12)],
+        [f"mug__{k:03}.jpg" for k in range(1, 121)],
+        [f"mug__{k:02}.jpg" for k in range(1, 49)],
         ["obj1__0.png", "obj1__45.png"],
     ],
 )
@@ -76,10 +87,13 @@ def test_a_bad_row_names_its_line_and_file(tmp_path, row):
         read_photographs(tmp_path)
 
 
-def test_a_label_spelt_two_ways_is_not_two_objects(tmp_path):
+@pytest.mark.parametrize("other", ["Mug", "ｍｕｇ"])
+def test_a_label_spelt_two_ways_is_not_two_objects(tmp_path, other):
     write(tmp_path, "a.png", "b.png")
-    (tmp_path / "views.csv").write_text("file,label,angle\na.png,mug,0\nb.png,Mug,90\n")
-    with pytest.raises(ValueError, match="line 3: 'Mug' and 'mug'"):
+    (tmp_path / "views.csv").write_text(
+        f"file,label,angle\na.png,mug,0\nb.png,{other},90\n", "utf-8"
+    )
+    with pytest.raises(ValueError, match=f"line 3: '{other}' and 'mug'"):
         read_photographs(tmp_path)
 
 
@@ -88,6 +102,53 @@ def test_a_picture_missing_from_the_csv_is_named(tmp_path):
     (tmp_path / "views.csv").write_text("file,label,angle\na.png,mug,0\n")
     with pytest.warns(UserWarning, match="forgotten.png"):
         assert poses(tmp_path) == [("mug", 0)]
+
+
+@pytest.mark.parametrize(
+    ("angles", "unit"), [(range(360), ""), (range(0, 181, 3), ""), (range(5), "deg"), ([7], "")]
+)
+def test_small_steps_that_are_surely_degrees(tmp_path, angles, unit):
+    write(tmp_path, *(f"mug/{angle}{unit}.png" for angle in angles))
+    assert poses(tmp_path) == [("mug", angle) for angle in angles]
+
+
+def test_folders_and_videos_that_are_left_out_are_named(tmp_path):
+    write(tmp_path, "mug/0.png", "mug/90.gif")
+    for name in ("can/turn.MOV", "jar.mp4", "mug/notes.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(b"")
+    (tmp_path / "empty").mkdir()
+    with pytest.warns(UserWarning, match=r": can, empty, jar\.mp4, mug.90\.gif$"):
+        assert poses(tmp_path) == [("mug", 0)]
+
+
+def write_color_png(path, pixels):
+    def chunk(kind, data):
+        body = kind + data
+        return struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = struct.pack(">IIBBBBB", *pixels.shape[1::-1], 16, 2, 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels))
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_fewer_bits_stored_in_sixteen(tmp_path, bits):
+    color = np.dstack([PICTURE, PICTURE // 2, PICTURE[::-1]])
+    deep = color.astype(np.uint16) << (bits - 8)
+    write_color_png(tmp_path / "color.png", deep)
+    tifffile.imwrite(tmp_path / "color.tif", deep)
+    tifffile.imwrite(tmp_path / "color_packed.tif", deep, compression="zlib")
+    Image.fromarray(deep[..., 0]).save(tmp_path / "gray.png")
+    for path in tmp_path.iterdir():
+        assert np.array_equal(read_photograph(path), color if "color" in path.name else PICTURE)
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "tif", "webp"])
+def test_other_formats(tmp_path, suffix):
+    Image.fromarray(PICTURE).convert("RGB").save(tmp_path / f"0.{suffix}", lossless=True)
+    assert np.array_equal(read_photograph(tmp_path / f"0.{suffix}")[..., 0], PICTURE)
 
 
 def test_exif_rotation_sixteen_bits_and_palettes(tmp_path):
