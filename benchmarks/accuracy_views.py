@@ -61,9 +61,12 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
             yield row | {"method": method} | scores(photographs, describe, n_views), None
         for method, (recognizer, describe) in recognizers.items():
             runs = turntable.active_runs(recognizer, photographs, describe, n_views)
+            if method == "published":  # it has no verdict "unknown"
+                yield row | {"method": method} | turntable.summarize(runs), runs
+                continue
             halved = turntable.active_runs(recognizer, photographs, describe, n_views, 2)
             yield row | {"method": method} | all_scores(runs, halved), runs
-            if name == "COIL-100" and method != "published":
+            if name == "COIL-100":
                 fresh = [table[~table["label"].isin(GUIDED_DESIGN)] for table in (runs, halved)]
                 held_out = {"data": "COIL-100, held out", "objects": fresh[0]["label"].nunique()}
                 yield row | held_out | {"method": method} | all_scores(*fresh), None

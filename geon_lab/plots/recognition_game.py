@@ -17,7 +17,16 @@ from geon_lab.trajectories.recognizer import ViewRecognizer
 
 
 class RecognitionGame(ipywidgets.VBox):
-    """The player chooses the turns; the planner plays the same part from the same photograph."""
+    """The player chooses the turns; the planner plays the same part from the same photograph.
+
+    Parameters
+    ----------
+    recognizer : ViewRecognizer
+        Fitted to the parts.
+    tables : dict
+        The `Turntable` of each label that may be hidden.
+    rng : numpy.random.Generator
+    """
 
     def __init__(
         self, recognizer: ViewRecognizer, tables: dict[int, Turntable], rng: np.random.Generator
@@ -52,7 +61,7 @@ class RecognitionGame(ipywidgets.VBox):
         angle = float(on_circle(self.looks[-1].angle + self.turn.value))
         image = self._shoot(angle)
         belief = self.recognizer.observe(image, self.looks[-1].belief, self.turn.value)
-        self.looks.append(Look(angle, image, belief))
+        self.looks.append(Look(angle, image, belief, self.recognizer.observe(image)))
         self._report()
 
     def _report(self) -> None:

@@ -11,7 +11,19 @@ from geon_lab.trajectories.belief import Belief
 
 
 def show_view(ax: Axes, image: np.ndarray, title: str = "") -> Axes:
-    """Show a uint8 image; the title is taken literally, as it may hold a reader's label."""
+    """Show an image.
+
+    Parameters
+    ----------
+    ax : Axes
+    image : ndarray of uint8
+    title : str
+        Taken literally, as it may hold a reader's label.
+
+    Returns
+    -------
+    Axes
+    """
     ax.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="antialiased")
     ax.set_title(title, parse_math=False)
     ax.set_axis_off()
@@ -19,13 +31,37 @@ def show_view(ax: Axes, image: np.ndarray, title: str = "") -> Axes:
 
 
 def angle_axis(ax: Axes, label: str = "aspect angle (°)") -> Axes:
-    """Make the x axis one full turn."""
+    """Make the x axis one full turn.
+
+    Parameters
+    ----------
+    ax : Axes
+    label : str
+
+    Returns
+    -------
+    Axes
+    """
     ax.set(xlim=(0, 360), xticks=range(0, 361, 90), xlabel=label)
     return ax
 
 
 def plot_posterior(ax: Axes, belief: Belief, classes: np.ndarray, most: int = 3) -> Axes:
-    """Plot p(class, angle) for the likeliest classes, with each one's total in the legend."""
+    """Plot p(class, angle) for the likeliest classes, with each one's total in the legend.
+
+    Parameters
+    ----------
+    ax : Axes
+    belief : Belief
+    classes : ndarray
+        The recogniser's ``classes_``.
+    most : int
+        How many classes to plot, at most.
+
+    Returns
+    -------
+    Axes
+    """
     order = np.argsort(belief.angles)
     totals = belief.posterior.sum(axis=1)
     per_degree = len(order) / 360
@@ -41,29 +77,56 @@ def plot_posterior(ax: Axes, belief: Belief, classes: np.ndarray, most: int = 3)
         text.set_parse_math(False)
     ax.set(
         ylabel="probability per degree",
-        ylim=(0, ax.get_ylim()[1] * (1 + 0.3 * (len(lines) + bool(title)))),
+        ylim=(0, ax.get_ylim()[1] * (1 + 0.4 * (len(lines) + bool(title)))),
     )
     return angle_axis(ax)
 
 
 def describe(belief: Belief) -> str:
-    """Return a belief in two short lines."""
+    """Return a belief in two short lines.
+
+    Parameters
+    ----------
+    belief : Belief
+
+    Returns
+    -------
+    str
+        Its label and angle above its confidence and uncertainty.
+    """
     if not belief.known:
-        return f"says unknown\n(nearest: {belief.label})"
+        return f"unknown\n(nearest: {belief.label})"
     return (
-        f"says {belief.label} at {belief.angle:.1f}°\n"
+        f"{belief.label} at {belief.angle:.1f}°\n"
         f"C = {belief.confidence:.2f}, U = {belief.uncertainty:.1f}°"
     )
 
 
 def plot_run(fig: Figure | SubFigure, looks: Sequence[Look], classes: np.ndarray) -> np.ndarray:
-    """Give each look a column: the photograph above, and the belief after it below."""
-    axes = fig.subplots(2, len(looks), squeeze=False)
-    for (top, bottom), look in zip(axes.T, looks, strict=True):
+    """Give each look a column: its photograph, its own posterior, and that of all views so far.
+
+    Parameters
+    ----------
+    fig : Figure or SubFigure
+    looks : sequence of Look
+        A triangle marks the true angle of each.
+    classes : ndarray
+        The recogniser's ``classes_``.
+
+    Returns
+    -------
+    ndarray of Axes
+        Three rows, or two for a first look, which has nothing to fuse.
+    """
+    rows = ["this view alone", "all views so far"][: looks[-1].belief.looks]
+    axes = fig.subplots(1 + len(rows), len(looks), squeeze=False)
+    for (top, *below), look in zip(axes.T, looks, strict=True):
         turned = look.belief.turned
-        how = f"turned {turned[-1] - turned[-2]:+.1f}° to" if len(turned) > 1 else "starts at"
+        how = f"turned {turned[-1] - turned[-2]:+.1f}°\nto" if len(turned) > 1 else "starts\nat"
         show_view(top, look.image, f"{how} {look.angle:.1f}°")
-        plot_posterior(bottom, look.belief, classes)
-        bottom.plot(look.angle, 0, "k^", clip_on=False)  # the truth
-        bottom.set_title(describe(look.belief), parse_math=False)
+        for ax, belief, row in zip(below, (look.alone, look.belief), rows, strict=False):
+            plot_posterior(ax, belief, classes).set_title(describe(belief), parse_math=False)
+            ax.plot(look.angle, 0, "k^", clip_on=False)
+            ax.set_ylabel(f"{row}\n(probability per degree)" if look is looks[0] else "")
+            ax.xaxis.label.set_visible(ax is below[-1])
     return axes

@@ -18,26 +18,45 @@ LABELS = (11, 12, 21, 22, 31, 32, 33, 41, 42, 43)
 SOCKET_RESTS = ((0, 0, 0), (0, 180, 0))
 BRACKET_RESTS = ((0, 0, 0), (-90, 0, 0), (0, 90, 0))
 
+# How much the sockets' holes differ; see `part_mesh`. The paper gives no sizes, so this is set to
+# match its least expected pose error, 16.1°. `benchmarks/run accuracy parts` repeats the search.
+SOCKET_DIFFERENCE = 0.35
 
-def part_mesh(label: int) -> Mesh:
-    """Return one of `LABELS`: a part in a rest position."""
+
+def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE) -> Mesh:
+    """Return a part in a rest position.
+
+    Parameters
+    ----------
+    label : int
+        One of `LABELS`.
+    difference : float
+        Scales the differences between the sockets' holes. At 1, those behind are half as wide as
+        those in front, and socket 2's lie 3 mm further apart than socket 1's.
+
+    Returns
+    -------
+    Mesh
+        Its triangles, in metres.
+    """
     if label not in LABELS:
         raise ValueError(f"the parts are labelled {LABELS}, not {label!r}")
     part, rest = divmod(int(label), 10)
     if part <= 2:
-        solid = socket(hole_spacing=20, plate=6) if part == 1 else socket(hole_spacing=23, plate=13)
+        spacing, plate = (20.0, 6) if part == 1 else (20 + 3 * difference, 13)
+        solid = socket(spacing, plate, back_radius=7 - 3.5 * difference)
     else:
         solid = angle_bracket() if part == 3 else fork_bracket()
     return mesh_from_solid(solid.rotate((SOCKET_RESTS if part <= 2 else BRACKET_RESTS)[rest - 1]))
 
 
-def socket(hole_spacing: float, plate: float) -> Manifold:
+def socket(hole_spacing: float, plate: float, back_radius: float) -> Manifold:
     """A block with a large slot on top, a mounting plate in the slot, and two holes in each end."""
     body = _block(44, 64, 32) - _block(50, 32, 30).translate((0, 0, 12))
     mount = _block(30, plate, 30) - _bore(3.5, 20).translate((0, 0, 7))
     for side in (-1, 1):
-        body -= _bore(7, 18).translate((side * hole_spacing / 2, -26, 0))  # wide in front
-        body -= _bore(3.5, 18).translate((side * hole_spacing / 2, 26, 0))  # narrow behind
+        body -= _bore(7, 18).translate((side * hole_spacing / 2, -26, 0))  # in front
+        body -= _bore(back_radius, 18).translate((side * hole_spacing / 2, 26, 0))
     return body + mount
 
 
@@ -59,13 +78,37 @@ def fork_bracket() -> Manifold:
 
 
 def mesh_from_solid(solid: Manifold) -> Mesh:
-    """Return the triangles of a solid drawn in millimetres."""
+    """Return the triangles of a solid.
+
+    Parameters
+    ----------
+    solid : Manifold
+        Drawn in millimetres.
+
+    Returns
+    -------
+    Mesh
+        In metres.
+    """
     mesh = solid.to_mesh()
     return Mesh(np.array(mesh.vert_properties[:, :3], float) / 1000, np.array(mesh.tri_verts))
 
 
 def read_mesh(path: str | Path, up: str = "z") -> Mesh:
-    """Read an STL or OBJ file, in any unit, and stand it with its ``up`` axis along z."""
+    """Read a CAD file.
+
+    Parameters
+    ----------
+    path : str or Path
+        An STL or OBJ file, in any unit.
+    up : {"x", "y", "z"}
+        The axis that points up in it.
+
+    Returns
+    -------
+    Mesh
+        Standing with that axis along z.
+    """
     path = Path(path).expanduser()
     if (kind := path.suffix.lower()[1:]) not in ("stl", "obj"):
         raise ValueError(f"{path} is not an STL or OBJ file")

@@ -11,9 +11,16 @@ LAMP = np.array([-1.6, 2.4, -3.6])  # from the part: right, up and away, as the 
 
 
 class Turntable:
-    """A part (z up, front towards −y) before a fixed camera and lamp, on black.
+    """A part before a fixed camera and lamp, on black.
 
-    The camera is ``depression`` degrees above the part, and is set back to suit the part's size.
+    Parameters
+    ----------
+    mesh : Mesh
+        The part, with z up and its front towards −y. The camera is set back to suit its size.
+    depression : float
+        Degrees by which the camera looks down.
+    size : int
+        Pixels a side.
     """
 
     def __init__(self, mesh: Mesh, depression: float = 10.0, size: int = 240) -> None:
@@ -25,13 +32,37 @@ class Turntable:
         self._caster = RayCaster([Mesh((mesh.vertices - center) / radius, mesh.triangles)])
 
     def render(self, angle: float) -> np.ndarray:
-        """Return a clean uint8 view. Seen from above, a rising angle turns the part clockwise."""
+        """Return a clean view.
+
+        Parameters
+        ----------
+        angle : float
+            Degrees. Seen from above, a rising angle turns the part clockwise.
+
+        Returns
+        -------
+        ndarray of uint8, shape (size, size)
+        """
         return _quantize(self._trace(angle, self.depression, LAMP, np.zeros(3)))
 
     def photograph(
         self, angle: float, rng: np.random.Generator, disturbance: float = 1.0
     ) -> np.ndarray:
-        """Return a simulated photograph: the view with the faults of a real one, so many times."""
+        """Return a view with the faults of a real one: of placing, light, outline and sensor.
+
+        Parameters
+        ----------
+        angle : float
+            As for `render`.
+        rng : numpy.random.Generator
+            The source of the faults.
+        disturbance : float
+            Scales them all; 0 is none.
+
+        Returns
+        -------
+        ndarray of uint8, shape (size, size)
+        """
 
         def error(size: float, *shape: int) -> np.ndarray:
             return disturbance * rng.normal(0, size, shape)

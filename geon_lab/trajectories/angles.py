@@ -5,12 +5,34 @@ from numpy.typing import ArrayLike
 
 
 def wrap(turn: ArrayLike) -> np.ndarray:
-    """Return the shortest equivalent turn, in (−180°, 180°]."""
+    """Return the shortest equivalent turn.
+
+    Parameters
+    ----------
+    turn : array-like
+        Degrees.
+
+    Returns
+    -------
+    ndarray
+        In (−180, 180].
+    """
     return 180.0 - (180.0 - np.asarray(turn)) % 360.0
 
 
 def angle_error(a: ArrayLike, b: ArrayLike) -> np.ndarray:
-    """Return the absolute difference on the circle, from 0° to 180°."""
+    """Return the absolute difference on the circle.
+
+    Parameters
+    ----------
+    a, b : array-like
+        Degrees.
+
+    Returns
+    -------
+    ndarray
+        From 0 to 180.
+    """
     return np.abs(wrap(np.subtract(a, b, dtype=float)))
 
 

@@ -1,60 +1,72 @@
 """What the recogniser believes after one or more views of an object."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from geon_lab.trajectories.angles import on_circle
-
-N_CELLS = 720  # the posterior is held every half degree
-CELL_ANGLES = np.arange(N_CELLS) * 360 / N_CELLS
+from geon_lab.trajectories.bayes import CELL_ANGLES
 
 Doubt = Literal["label", "known", "angle"] | None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Belief:
     """The answer so far, and what to do next.
 
     Attributes
     ----------
-    label
+    label : int or str
         The most probable learned object, even if the views fit none.
-    confidence
+    confidence : float
         Its posterior probability among the learned objects.
-    known
-        Whether the views fit it; ``misfit`` is the number behind that.
-    angle, uncertainty
+    angle, uncertainty : float
         The most probable angle in the latest view, and its expected error, in degrees.
-    doubt
-        Which of ``label``, ``known`` and ``angle`` is not settled yet, or None.
-    next_turn
+    known : bool
+        Whether the views fit that object. Without the `Strangers` check it is always true.
+    misfit : float
+        The number behind ``known``; NaN without that check.
+    doubt : str or None
+        Which of ``label``, ``known`` and ``angle`` is not settled yet.
+    next_turn : float or None
         Degrees to turn the object by; None when settled, or when no further view can help.
-    turned
+    turned : tuple of float
         For each view, the sum of the turns before it.
-    posterior
+    posterior : ndarray
         p(class, angle): a row for each of the recogniser's ``classes_``, a column for each of
         ``angles``.
+    row : int
+        The row of ``label``.
+    log_evidence, log_squared : ndarray
+        Sums over the views, of the log-likelihoods and of the logarithms of the squared distances.
+        The next view adds to them.
     """
 
     label: Any
     confidence: float
-    known: bool
     angle: float
     uncertainty: float
-    misfit: float
     doubt: Doubt
     turned: tuple[float, ...]
     posterior: np.ndarray
-    # Sums over the views, by class and by angle in the first view; the next view adds to them.
-    log_evidence: np.ndarray = field(kw_only=True)
-    log_squared: np.ndarray = field(kw_only=True)
+    row: int
+    log_evidence: np.ndarray
+    log_squared: np.ndarray
+    known: bool = True
+    misfit: float = np.nan
     next_turn: float | None = None
 
     @property
     def looks(self) -> int:
+        """The number of views so far."""
         return len(self.turned)
+
+    @cached_property
+    def nearest(self) -> np.ndarray:
+        """The least squared distance from each trajectory, as a geometric mean over the views."""
+        return np.exp(self.log_squared.min(axis=1) / self.looks)
 
     @property
     def angles(self) -> np.ndarray:

@@ -6,12 +6,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-IMAGES_AT_ONCE = 400
+from geon_lab.trajectories.framing import FRAME, cut_frames
+
+IMAGES_AT_ONCE = 400  # an update takes time in the cube of this
 
 
 def unit_energy(frames: np.ndarray) -> np.ndarray:
     """Turn the rows of `frame_objects` into grey rows whose squares sum to one."""
-    gray = frames[:, 0::3].astype(np.float32) + frames[:, 1::3] + frames[:, 2::3]
+    red, green, blue = cut_frames(frames).reshape(len(frames), -1, 3).transpose(2, 0, 1)
+    gray = red.astype(np.float32) + green + blue
     return gray / np.linalg.norm(gray, axis=1, keepdims=True)
 
 
@@ -20,24 +23,62 @@ class KLFeatures(TransformerMixin, BaseEstimator):
 
     The update is that of scikit-learn's ``IncrementalPCA``. It is written out here because the
     basis must be able to grow when the first objects had fewer views than ``n_components``.
+
+    Parameters
+    ----------
+    n_components : int
+        How many eigenimages to keep, at most.
+
+    Attributes
+    ----------
+    mean_, components_ : ndarray
+        The mean image and the eigenimages, flattened.
+    singular_values_ : ndarray
+        The size of the images' spread along each eigenimage.
+    n_images_, scatter_ : int, float
+        How many images were seen, and their summed squared distance from the mean.
     """
 
     def __init__(self, n_components: int = 80) -> None:
         self.n_components = n_components
 
     def fit(self, frames: np.ndarray, labels: object = None) -> Self:
+        """Find the eigenimages.
+
+        Parameters
+        ----------
+        frames : ndarray
+            The rows of `frame_objects`.
+        labels : ignored
+
+        Returns
+        -------
+        self
+        """
         if self.n_components < 1:
             raise ValueError(f"n_components must be at least 1, not {self.n_components}")
-        n_pixels = frames.shape[1] // 3
         self.n_images_, self.scatter_ = 0, 0.0
-        self.mean_ = np.zeros(n_pixels, np.float32)
-        self.components_ = np.zeros((0, n_pixels), np.float32)
+        self.mean_: np.ndarray = np.zeros(FRAME**2, np.float32)
+        self.components_ = np.zeros((0, FRAME**2), np.float32)
         self.singular_values_ = np.zeros(0, np.float32)
         self.update(frames, np.zeros((0, 0), np.float32))
         return self
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
-        """Take in new images, and return earlier images' features in the new basis."""
+        """Take in new images, without the earlier ones.
+
+        Parameters
+        ----------
+        frames : ndarray
+            The rows of `frame_objects`.
+        old_features : ndarray
+            Features of earlier images, in the basis so far.
+
+        Returns
+        -------
+        ndarray
+            Those features in the new basis.
+        """
         old_mean, old_components = self.mean_, self.components_
         for start in range(0, len(frames), IMAGES_AT_ONCE):
             self._absorb(unit_energy(frames[start : start + IMAGES_AT_ONCE]))
@@ -46,6 +87,18 @@ class KLFeatures(TransformerMixin, BaseEstimator):
         return old_features @ rotation + (old_mean - self.mean_) @ self.components_.T
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
+        """Project onto the eigenimages.
+
+        Parameters
+        ----------
+        frames : ndarray
+            The rows of `frame_objects`.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_features)
+            x_j = u_j · (I − Ī)
+        """
         check_is_fitted(self)
         batches = np.array_split(frames, 1 + len(frames) // IMAGES_AT_ONCE)
         return np.vstack(

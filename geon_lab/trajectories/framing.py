@@ -13,7 +13,20 @@ SMALLEST_OBJECT = 12  # pixels
 
 
 def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarray:
-    """Frame each image and flatten it: uint8 rows of 128 × 128 × 3, which `features` receives."""
+    """Frame each image and flatten it, as the features stage receives it.
+
+    Parameters
+    ----------
+    images : iterable of ndarray
+        Each shows one object on a plain background.
+    uncut : bool
+        As for `frame_object`.
+
+    Returns
+    -------
+    ndarray of uint8
+        A row an image, of 128 × 128 × 3 values, or twice that with ``uncut``.
+    """
     rows = []
     for number, image in enumerate(images):
         try:
@@ -26,16 +39,24 @@ def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarr
 
 
 def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
-    """Return the object on black, centred and scaled until it fills the width or the height.
+    """Put the object on black, centred and scaled until it fills the width or the height.
 
-    With ``uncut``, return two frames: that one, and a wider square with its background.
+    Parameters
+    ----------
+    image : ndarray
+        Grey, RGB or RGBA, from 0 to 255 or from 0 to 1.
+    uncut : bool
+        Add a second frame: a wider square, with its background.
+
+    Returns
+    -------
+    ndarray of uint8, shape (128, 128, 3) or (2, 128, 128, 3)
     """
     pixels = _rgb(image)
     if (shrink := max(pixels.shape) // WORKING_SIZE) > 1:
         pixels = np.asarray(Image.fromarray(pixels).reduce(shrink))
     mask = object_mask(pixels)
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    box = _box(mask)
     cut = Image.fromarray(np.maximum(pixels[box], DARKEST) * np.dstack([mask[box]] * 3))
     # Even sizes sit exactly in the middle of the frame.
     width, height = (2 * max(1, round(side * FRAME / max(cut.size) / 2)) for side in cut.size)
@@ -47,9 +68,9 @@ def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
         return frame
     # The square has a margin, and stays inside the photograph as far as it can.
     side = max(*cut.size, min(round(1.5 * max(cut.size)), *mask.shape))
-    for axis, span in enumerate((rows, columns)):
+    for axis, span in enumerate(box):
         spare = mask.shape[axis] - side
-        first = np.clip((span[0] + span[-1] + 1 - side) // 2, min(0, spare), max(0, spare))
+        first = np.clip((span.start + span.stop - side) // 2, min(0, spare), max(0, spare))
         pixels = pixels.take(first + np.arange(side), axis, mode="clip")
     return np.array([frame, Image.fromarray(pixels).resize((FRAME, FRAME))])
 
@@ -70,8 +91,19 @@ def object_mask(pixels: np.ndarray) -> np.ndarray:
         raise ValueError("the image is empty: nothing stands out from its background")
     solid = (areas > 0.05 * areas.max()).take(regions)  # specks go
     # What the outside cannot reach is a patch of the object that happens to match the background.
-    gaps, _ = ndimage.label(np.pad(~solid, 1, constant_values=True))
-    return gaps[1:-1, 1:-1] != gaps[0, 0]
+    box = _box(solid)
+    solid[box] = ndimage.binary_fill_holes(solid[box])
+    return solid
+
+
+def cut_frames(rows: np.ndarray) -> np.ndarray:
+    """Return the (n, 128, 128, 3) objects on black from the rows of `frame_objects`."""
+    return rows.reshape(len(rows), -1, FRAME, FRAME, 3)[:, 0]
+
+
+def _box(mask: np.ndarray) -> tuple[slice, slice]:
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
 
 
 def _rgb(image: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geon_lab.trajectories import segments
 from geon_lab.trajectories.angles import on_circle
+from geon_lab.trajectories.validation import checked_angles, checked_labels
 
 QUERIES_AT_ONCE = 256  # their inner products stay in the processor's cache
 
@@ -34,10 +35,14 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
+    classes_ : ndarray
+        The labels, sorted.
     vertices_, angles_, owners_ : ndarray
         Each vertex's features, angle and index into ``classes_``, sorted by class and angle.
     tails_, heads_, spans_, squared_lengths_ : ndarray
         Each segment's two vertices, the degrees between them, and its squared length.
+    weights_, center_, norms_ : ndarray
+        The network's weights, which are the vertices less ``center_``, and their squared lengths.
 
     Examples
     --------
@@ -45,6 +50,8 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
     >>> fst = FSTClassifier().fit(square, ["cup"] * 4, angles=[0, 90, 180, 270])
     >>> fst.predict_angle([[1, -1]])
     array([315.])
+    >>> fst.project([[1, -1]]).distances.round(2)
+    array([0.71])
     """
 
     def __init__(self, closed: bool | str = "auto") -> None:
@@ -53,11 +60,22 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Learn views in any order; those of one object at one angle are averaged.
 
-        Without ``angles``, each object's views are taken as one even turn, in the order given.
+        Parameters
+        ----------
+        X : array-like, shape (n_views, n_features)
+        y : array-like
+            Each view's label.
+        angles : array-like, optional
+            Each view's angle in degrees. Without them, each object's views are taken as one even
+            turn, in the order given.
+
+        Returns
+        -------
+        self
         """
         if self.closed not in (True, False, "auto"):
             raise ValueError(f"closed must be True, False or 'auto', not {self.closed!r}")
-        features, labels = validate_data(self, X, y, dtype=np.float64)
+        features, labels = validate_data(self, X, checked_labels(y), dtype=np.float64)
         if labels.dtype.kind == "f":
             check_classification_targets(labels)  # catches angles passed as labels
         classes, owners = np.unique(labels, return_inverse=True)
@@ -88,15 +106,47 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the label of the nearest trajectory."""
+        """Name the nearest trajectory.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_queries, n_features)
+
+        Returns
+        -------
+        ndarray, shape (n_queries,)
+            Members of ``classes_``.
+        """
         return self.project(X).labels
 
     def predict_angle(self, X: ArrayLike) -> np.ndarray:
-        """Return the angle of the nearest point, in [0°, 360°)."""
+        """Tell the angle of the nearest point.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_queries, n_features)
+
+        Returns
+        -------
+        ndarray, shape (n_queries,)
+            Degrees, in [0, 360).
+        """
         return self.project(X).angles
 
     def project(self, X: ArrayLike, onto: Any = None) -> Projection:
-        """Find the nearest point on any trajectory, or on the one labelled ``onto``."""
+        """Find the nearest point on any trajectory.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_queries, n_features)
+        onto : label, optional
+            Search only this trajectory.
+
+        Returns
+        -------
+        Projection
+            Its label, angle and distance, for each query.
+        """
         queries = self._checked(X)
         first, end = 0, len(self.vertices_)
         if onto is not None:
@@ -129,9 +179,20 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def trace(self, x: np.ndarray, n_cells: int, turned: float = 0.0) -> np.ndarray:
-        """Return ‖x − f_c(θ + turned)‖² for every class c and ``n_cells`` even angles θ from 0°.
+        """Measure one view against every angle of every trajectory.
 
-        It is infinite at the angles that an open trajectory leaves out.
+        Parameters
+        ----------
+        x : ndarray, shape (n_features,)
+        n_cells : int
+            The number of even angles θ, from 0°.
+        turned : float
+            Degrees to add to each θ.
+
+        Returns
+        -------
+        ndarray, shape (n_classes, n_cells)
+            ‖x − f_c(θ + turned)‖²; infinite at the angles that an open trajectory leaves out.
         """
         centered: np.ndarray = x - self.center_
         products: np.ndarray = self.weights_ @ centered.astype(self.weights_.dtype)
@@ -148,7 +209,19 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def point_at(self, label: Any, angles: ArrayLike) -> np.ndarray:
-        """Return f_c(θ), a row an angle; an open trajectory is bridged across its gap."""
+        """Return f_c(θ); an open trajectory is bridged across its gap.
+
+        Parameters
+        ----------
+        label
+            One of ``classes_``.
+        angles : array-like
+            Degrees.
+
+        Returns
+        -------
+        ndarray, shape (n_angles, n_features)
+        """
         own = self.vertices_of(label)
         known = self.angles_[own]
         # Interpolating the vertex numbers gives the segment and the position on it in one number.
@@ -162,11 +235,32 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         return a + t * (b - a)
 
     def vertices_of(self, label: Any) -> np.ndarray:
-        """Return the numbers of an object's vertices, in order of angle."""
+        """Find an object's vertices.
+
+        Parameters
+        ----------
+        label
+            One of ``classes_``.
+
+        Returns
+        -------
+        ndarray of int
+            Rows of ``vertices_``, in order of angle.
+        """
         return np.flatnonzero(self.owners_ == self.class_index(label))
 
     def class_index(self, label: Any) -> int:
-        """Return the place of a label in ``classes_``."""
+        """Return the place of a label in ``classes_``.
+
+        Parameters
+        ----------
+        label
+            One of ``classes_``.
+
+        Returns
+        -------
+        int
+        """
         check_is_fitted(self, "vertices_")
         if not (found := np.flatnonzero(self.classes_ == label)).size:
             raise ValueError(f"no object is labelled {label!r}")
@@ -190,16 +284,6 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         unseen = gaps[widest] >= 180 or gaps[widest] > max(45, 3 * gaps[next_widest])
         closed = not unseen if self.closed == "auto" else self.closed
         return pairs if closed else np.delete(pairs, widest, axis=1)
-
-
-def checked_angles(angles: ArrayLike, n_views: int) -> np.ndarray:
-    """Return one finite angle a view, in [0°, 360°)."""
-    degrees = np.asarray(angles, float)
-    if degrees.shape != (n_views,):
-        raise ValueError(f"there are {n_views} views, but the angles have shape {degrees.shape}")
-    if not np.isfinite(degrees).all():
-        raise ValueError("the angles contain NaN or infinity")
-    return on_circle(degrees)
 
 
 def _even_turns(owners: np.ndarray) -> np.ndarray:

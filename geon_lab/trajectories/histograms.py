@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from geon_lab.trajectories.framing import DARKEST, FRAME
+from geon_lab.trajectories.framing import DARKEST, cut_frames
 
 SIDE = 64  # the object is stretched to this square, which hides most foreshortening
 TILES = 16  # votes are counted in 16 × 16 tiles, and the tiles are pooled into cells
@@ -24,10 +24,34 @@ _one_arc = np.array([(p ^ (p >> 1 | p << 7 & 255)).bit_count() <= 2 for p in ran
 PATTERN_BIN = np.where(_one_arc, np.cumsum(_one_arc) - 1, 58)
 
 
-class HistogramFeatures(TransformerMixin, BaseEstimator):
+class FixedFeatures(TransformerMixin, BaseEstimator):
+    """A transformer with nothing to learn, which scikit-learn therefore takes as fitted."""
+
+    def fit(self, frames: np.ndarray, labels: object = None) -> Self:
+        """Do nothing, and return self."""
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+class HistogramFeatures(FixedFeatures):
     """Describe framed objects by fixed histograms; nothing is learned.
 
     Each parameter is the weight of one kind of histogram in the squared distance between views.
+
+    Parameters
+    ----------
+    direction : float
+        The directions of edges, in a 5 × 5 grid.
+    contrast : float
+        Their strength, in a 3 × 3 grid and in 8 bands.
+    texture : float
+        Local binary patterns, in 8 bands.
+    color : float
+        Opponent colours, in 4 bands.
+    brightness : float
+        Grey levels, in a 4 × 4 grid.
     """
 
     def __init__(
@@ -44,12 +68,19 @@ class HistogramFeatures(TransformerMixin, BaseEstimator):
         self.color = color
         self.brightness = brightness
 
-    def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        return self
-
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Turn the rows of `frame_objects` into feature vectors."""
-        return np.array([self._describe(row.reshape(FRAME, FRAME, 3)) for row in frames], "float32")
+        """Count the histograms.
+
+        Parameters
+        ----------
+        frames : ndarray
+            The rows of `frame_objects`.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, 1752)
+        """
+        return np.array([self._describe(frame) for frame in cut_frames(frames)], "float32")
 
     def _describe(self, frame: np.ndarray) -> np.ndarray:
         picture = Image.fromarray(frame)

@@ -24,13 +24,31 @@ class GaussianNoise(BaseEstimator):
         takes the σ that makes the trials' true classes and angles most probable. "auto" does that
         after `ViewRecognizer.calibrate` only: across the wide gaps of left-out views, a few gross
         errors would inflate σ until nothing was ever sure.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The standard deviation in use.
     """
 
     def __init__(self, sigma: float | str = "auto") -> None:
         self.sigma = sigma
 
     def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
-        """Set ``sigma_``; ``typical`` is a usual squared distance from the true trajectory."""
+        """Choose σ.
+
+        Parameters
+        ----------
+        trials : Trials
+            Views of known class and angle.
+        typical : float
+            A usual squared distance from the true trajectory.
+        n_features : int
+
+        Returns
+        -------
+        self
+        """
         squared, cells, real = trials
 
         def surprise(log_sigma: float) -> float:
@@ -52,6 +70,7 @@ class GaussianNoise(BaseEstimator):
         return self
 
     def log_density(self, squared: np.ndarray) -> np.ndarray:
+        """Return log p(x | c, θ), up to a constant, from ‖x − f_c(θ)‖²."""
         return -squared / (2 * self.sigma_**2)  # log exp(−d² / 2σ²)
 
 
@@ -61,6 +80,20 @@ class HeavyTailedNoise(BaseEstimator):
     It is Gaussian noise in k dimensions whose size is unknown and differs from view to view.
     k is the value from ``smallest`` to ``largest`` that makes the trials' true classes most
     probable. A few easy objects would push it up without end, hence the cap.
+
+    Parameters
+    ----------
+    smallest, largest : float
+        The bounds of k.
+
+    Attributes
+    ----------
+    exponent_ : float
+        k.
+    floor_ : float
+        Added to every squared distance.
+    sigma_ : float
+        The Gaussian that is as sharp at a usual distance.
     """
 
     def __init__(self, smallest: float = 15, largest: float = 40) -> None:
@@ -68,7 +101,20 @@ class HeavyTailedNoise(BaseEstimator):
         self.largest = largest
 
     def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
-        """Set ``exponent_``, and ``sigma_``: the Gaussian that is as sharp at a usual distance."""
+        """Choose k.
+
+        Parameters
+        ----------
+        trials : Trials
+            Views of known class and angle.
+        typical : float
+            A usual squared distance from the true trajectory.
+        n_features : int
+
+        Returns
+        -------
+        self
+        """
         if not 0 < self.smallest <= self.largest:
             raise ValueError("the exponent's bounds must satisfy 0 < smallest <= largest")
         self.floor_ = 0.01 * typical  # keeps a view that equals a vertex finite
@@ -84,4 +130,5 @@ class HeavyTailedNoise(BaseEstimator):
         return self
 
     def log_density(self, squared: np.ndarray) -> np.ndarray:
+        """Return log p(x | c, θ), up to a constant, from ‖x − f_c(θ)‖²."""
         return -self.exponent_ / 2 * np.log(squared + self.floor_)  # log d^(−k)

@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geon_lab.trajectories.angles import on_circle
-from geon_lab.trajectories.fst import checked_angles
+from geon_lab.trajectories.validation import checked_angles, checked_labels
 
 
 class SurfacePoint(NamedTuple):
@@ -23,11 +23,32 @@ class SurfacePoint(NamedTuple):
 
 
 class FeatureSpaceManifold(BaseEstimator):
-    """One surface an object, over its aspect angle (all the way round) and the depression."""
+    """One surface an object, over its aspect angle (all the way round) and the depression.
+
+    Attributes
+    ----------
+    vertices_ : ndarray
+        The views' features.
+    triangles_, labels_ : ndarray
+        Each triangle's three rows of ``vertices_``, and its object.
+    poses_, squared_sides_ : ndarray
+        The two angles at its corners, and its sides' squared lengths.
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike, depressions: ArrayLike) -> Self:
-        """Triangulate each object's views in the plane of the two angles."""
-        self.vertices_, labels = validate_data(self, X, y, dtype=np.float64)
+        """Triangulate each object's views in the plane of the two angles.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_views, n_features)
+        y, angles, depressions : array-like
+            Each view's label, and its two angles in degrees.
+
+        Returns
+        -------
+        self
+        """
+        self.vertices_, labels = validate_data(self, X, checked_labels(y), dtype=np.float64)
         checked_angles(depressions, len(labels))
         poses = np.c_[checked_angles(angles, len(labels)), depressions]
         triangles, corners = [], []
@@ -49,7 +70,17 @@ class FeatureSpaceManifold(BaseEstimator):
         return self
 
     def project(self, X: ArrayLike) -> SurfacePoint:
-        """Find the nearest point on any triangle."""
+        """Find the nearest point on any triangle.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_queries, n_features)
+
+        Returns
+        -------
+        SurfacePoint
+            Its label, two angles and distance, for each query.
+        """
         check_is_fitted(self)
         queries = validate_data(self, X, reset=False, dtype=np.float64)
         found = [self._nearest(x) for x in queries]

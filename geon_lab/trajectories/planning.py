@@ -1,4 +1,8 @@
-"""Where to look next. Both planners turn to a stored view, and never to one already seen."""
+"""Where to look next. Both planners turn to a stored view, and never to one already seen.
+
+The paper asks for another viewpoint when in doubt, and does not say which once the best has been
+used. Its planner here takes the best of the rest.
+"""
 
 from typing import Any, Self
 
@@ -10,10 +14,21 @@ from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.fst import FSTClassifier
 
 SAME_VIEW = 5.0  # degrees; a view this near an earlier one repeats its errors
+N_SECTORS = 36  # a rival is one 10° sector of one object
 
 
 class BestViewPlanner(BaseEstimator):
     """The paper's planner: best views worked out in advance, for each pair and for each pose.
+
+    Parameters
+    ----------
+    n_draws : int
+        Monte Carlo draws at each vertex.
+    random_state : int or None
+        Their seed.
+    give_up_above : float or None
+        Our addition, off by default: propose no turn for the pose if every view left is expected
+        to err by more degrees than this. A blind guess errs by 90°.
 
     Attributes
     ----------
@@ -27,11 +42,26 @@ class BestViewPlanner(BaseEstimator):
         The angle of each object with the least pose error.
     """
 
-    def __init__(self, n_draws: int = 200, random_state: int | None = 0) -> None:
+    def __init__(
+        self, n_draws: int = 200, random_state: int | None = 0, give_up_above: float | None = None
+    ) -> None:
         self.n_draws = n_draws
         self.random_state = random_state
+        self.give_up_above = give_up_above
 
     def fit(self, fst: FSTClassifier, sigma: float) -> Self:
+        """Work out the best views.
+
+        Parameters
+        ----------
+        fst : FSTClassifier
+        sigma : float
+            The standard deviation of the noise on each feature.
+
+        Returns
+        -------
+        self
+        """
         rng = np.random.default_rng(self.random_state)
         self.separations_ = np.column_stack(
             [fst.project(fst.vertices_, onto=label).distances for label in fst.classes_]
@@ -46,6 +76,19 @@ class BestViewPlanner(BaseEstimator):
         return self
 
     def next_turn(self, fst: FSTClassifier, belief: Belief) -> float | None:
+        """Turn to the best view for the two likeliest classes, or else for the pose.
+
+        Parameters
+        ----------
+        fst : FSTClassifier
+        belief : Belief
+            One with a doubt.
+
+        Returns
+        -------
+        float or None
+            Degrees to turn by, or None if no view can help.
+        """
         unseen = _unseen_vertices(fst, belief)
         if not unseen.size:
             return None
@@ -54,7 +97,7 @@ class BestViewPlanner(BaseEstimator):
             best = unseen[self.separations_[unseen, runner_up].argmax()]
         else:
             best = unseen[self.pose_errors_[unseen].argmin()]
-            if belief.doubt == "angle" and self.pose_errors_[best] > 70:  # a guess errs by 90°
+            if belief.doubt == "angle" and self.pose_errors_[best] > (self.give_up_above or np.inf):
                 return None
         return float(wrap(fst.angles_[best] - belief.angle))
 
@@ -64,6 +107,18 @@ class RivalPlanner(BaseEstimator):
 
     A rival is another object or the same object at another angle, so one turn can settle both
     questions, and nothing is prepared for pairs of objects that never meet.
+
+    Parameters
+    ----------
+    n_rivals : int
+        How many rivals are weighed.
+    n_views : int
+        How many stored views are considered, at most.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The noise against which differences are measured.
     """
 
     def __init__(self, n_rivals: int = 6, n_views: int = 12) -> None:
@@ -71,10 +126,35 @@ class RivalPlanner(BaseEstimator):
         self.n_views = n_views
 
     def fit(self, fst: FSTClassifier, sigma: float) -> Self:
+        """Note the noise; nothing else is prepared.
+
+        Parameters
+        ----------
+        fst : FSTClassifier
+        sigma : float
+            The standard deviation of the noise on each feature.
+
+        Returns
+        -------
+        self
+        """
         self.sigma_ = sigma
         return self
 
     def next_turn(self, fst: FSTClassifier, belief: Belief) -> float | None:
+        """Turn to the view that best parts the rivals.
+
+        Parameters
+        ----------
+        fst : FSTClassifier
+        belief : Belief
+            One with a doubt.
+
+        Returns
+        -------
+        float or None
+            Degrees to turn by, or None if no view can help.
+        """
         unseen = _unseen_vertices(fst, belief)
         if not unseen.size:
             return None
@@ -98,15 +178,14 @@ class RivalPlanner(BaseEstimator):
 
     def _rivals(self, fst: FSTClassifier, belief: Belief) -> list[tuple[Any, float, float]]:
         """Return (label, angle, probability × cost of the mistake) of the top 10° sectors."""
-        own = fst.class_index(belief.label)
-        angles = belief.angles
+        angles = belief.angles.reshape(N_SECTORS, -1)
         stakes = belief.posterior.copy()
-        stakes[own] *= angle_error(angles, belief.angle) / 180
-        sectors = stakes.reshape(len(stakes) * 36, -1)
+        stakes[belief.row] *= angle_error(belief.angles, belief.angle) / 180
+        sectors = stakes.reshape(len(stakes) * N_SECTORS, -1)
         totals = sectors.sum(axis=1, dtype=float)
         chosen = [k for k in np.argsort(-totals)[: self.n_rivals] if totals[k] > 0]
         return [
-            (fst.classes_[k // 36], angles.reshape(36, -1)[k % 36, sectors[k].argmax()], totals[k])
+            (fst.classes_[k // N_SECTORS], angles[k % N_SECTORS, sectors[k].argmax()], totals[k])
             for k in chosen
         ]
 
@@ -114,7 +193,23 @@ class RivalPlanner(BaseEstimator):
 def expected_pose_errors(
     fst: FSTClassifier, label: Any, sigma: float, n_draws: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return, for each vertex of an object, the mean pose error of noisy copies of it."""
+    """Estimate the mean pose error of noisy copies of an object's vertices, by Monte Carlo.
+
+    Parameters
+    ----------
+    fst : FSTClassifier
+    label
+        The object.
+    sigma : float
+        The standard deviation of the noise on each feature.
+    n_draws : int
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    ndarray
+        Degrees, for each of its vertices.
+    """
     own = fst.vertices_of(label)
     vertices, angles = fst.vertices_[own], fst.angles_[own]
     # Where two views tie exactly the first would always win, and so look reliable. Shaking the

@@ -1,22 +1,21 @@
 """Features from a pretrained network; the only module that needs the ``pretrained`` extra."""
 
 import functools
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from PIL import Image
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 
 from geon_lab.trajectories.framing import FRAME
-from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.histograms import FixedFeatures, HistogramFeatures
 
 DINOV2 = "facebook/dinov2-small"
 INPUT_SIZE = 224
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class PretrainedFeatures(TransformerMixin, BaseEstimator):
+class PretrainedFeatures(FixedFeatures):
     """DINOv2's tokens, which name objects, joined to our histograms, which tell angles.
 
     Parameters
@@ -27,9 +26,14 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
         The tokens' weight in the squared distance; the histograms weigh 5.2 together.
     precision : "float32" or "bfloat16"
         bfloat16 is faster on processors that have it, and much slower on the others.
+
+    Attributes
+    ----------
+    wants_uncut : bool
+        True, for the network does better with the background left in than with a ragged outline.
+        `Features` says what follows from it.
     """
 
-    # The network does better with the background left in than with a ragged outline.
     wants_uncut = True
 
     def __init__(
@@ -39,11 +43,18 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
         self.weight = weight
         self.precision = precision
 
-    def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        return self
-
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Turn the rows of ``frame_objects(images, uncut=True)`` into feature vectors."""
+        """Run the network, and count the histograms.
+
+        Parameters
+        ----------
+        frames : ndarray
+            The rows of ``frame_objects(images, uncut=True)``.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_features)
+        """
         cut, uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3).swapaxes(0, 1)
         tokens = network_tokens(uncut, self.model, self.precision)
         return self.join(tokens, HistogramFeatures().transform(cut))

@@ -2,92 +2,186 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from geon_lab.staged import StagedEstimator
 from geon_lab.storage import load_estimator, save_estimator
 from geon_lab.trajectories import calibration
-from geon_lab.trajectories.angles import angle_error, on_circle
-from geon_lab.trajectories.belief import CELL_ANGLES, N_CELLS, Belief, Doubt
+from geon_lab.trajectories.angles import on_circle
+from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
+from geon_lab.trajectories.belief import Belief, Doubt
+from geon_lab.trajectories.checks import default_checks
 from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.framing import frame_objects
-from geon_lab.trajectories.fst import FSTClassifier, checked_angles
+from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
+from geon_lab.trajectories.migrations import FROM_FORMAT_1
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import DINOV2, PretrainedFeatures, import_extra
+from geon_lab.trajectories.stages import Check, Features, Likelihood, Planner, UpdatableFeatures
+from geon_lab.trajectories.validation import checked_angles, checked_labels, refuse_false_degrees
 
 STAGES = (
     *(HistogramFeatures, KLFeatures, PretrainedFeatures, FSTClassifier),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
+    *map(type, default_checks()),
 )
-LOOKS_BEFORE_UNKNOWN = 3
-POOR_FIT = 1.5  # times a usual calibration view's distance from its trajectory
 
 Images = Iterable[np.ndarray]
 
 
-class ViewRecognizer(ClassifierMixin, BaseEstimator):
+class ViewRecognizer(ClassifierMixin, StagedEstimator):
     """Name an object on a turntable, tell its angle, and ask for another view when in doubt.
 
     Images are uint8, grey or RGB, of any size, and show one object on a plain background.
+    `geon_lab.trajectories.stages` has each stage's contract.
 
     Parameters
     ----------
-    features : transformer, default `HistogramFeatures`
+    features : Features, default `HistogramFeatures`
         Any scikit-learn transformer. It receives the rows of `frame_objects`.
-    likelihood : default `HeavyTailedNoise`
-    planner : default `RivalPlanner`
+    likelihood : Likelihood, default `HeavyTailedNoise`
+        Turns distances from the trajectories into probabilities.
+    planner : Planner, default `RivalPlanner`
+        Chooses the next view.
     min_confidence, max_uncertainty : float
         A belief is settled at this confidence and this expected error in degrees.
     max_looks : int
         No turn is proposed after this many views.
+    checks : sequence of Check, default `default_checks`
+        Our safeguards round the Bayes rule, applied in order; ``()`` leaves the rule alone.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The learned labels, sorted.
+    fst_ : FSTClassifier
+        Their trajectories.
+    features_, likelihood_, planner_, checks_
+        The fitted stages.
+    residual_, spread_ : float
+        A usual view's distance from its trajectory, and the squared distance by which a usual
+        object's views vary.
+    calibrated_ : bool
+        Whether the noise was fitted by `calibrate`, rather than by leaving training views out.
+
+    Examples
+    --------
+    A disc with a spot that circles it, learned every 30°:
+
+    >>> import numpy as np
+    >>> def photograph(angle):
+    ...     y, x = np.mgrid[-1:1:64j, -1:1:64j]
+    ...     spot = np.abs(x + 1j * y - 0.5 * np.exp(1j * np.radians(angle)))
+    ...     return np.uint8((np.hypot(x, y) < 0.9) * (220 - 150 * np.exp(-10 * spot**2)))
+    >>> angles = range(0, 360, 30)
+    >>> recognizer = ViewRecognizer().fit(map(photograph, angles), ["dial"] * 12, angles)
+    >>> belief = recognizer.observe(photograph(105))
+    >>> belief.name, round(belief.angle / 5) * 5
+    ('dial', 105)
+    >>> round(recognizer.observe(photograph(150), after=belief, turn=45).angle)
+    150
     """
+
+    default_stages: ClassVar[Mapping[str, Callable[[], Any]]] = {
+        "features": HistogramFeatures,
+        "likelihood": HeavyTailedNoise,
+        "planner": RivalPlanner,
+        "checks": default_checks,
+    }
 
     def __init__(
         self,
-        features: Any = None,
-        likelihood: Any = None,
-        planner: Any = None,
+        features: Features | None = None,
+        likelihood: Likelihood | None = None,
+        planner: Planner | None = None,
         min_confidence: float = 0.95,
         max_uncertainty: float = 3.5,
         max_looks: int = 6,
+        checks: Sequence[Check] | None = None,
     ) -> None:
-        self.features = HistogramFeatures() if features is None else features
-        self.likelihood = HeavyTailedNoise() if likelihood is None else likelihood
-        self.planner = RivalPlanner() if planner is None else planner
+        self.features = features
+        self.likelihood = likelihood
+        self.planner = planner
         self.min_confidence = min_confidence
         self.max_uncertainty = max_uncertainty
         self.max_looks = max_looks
+        self.checks = checks
 
     @classmethod
     def as_published(cls) -> Self:
-        """Sipe and Casasent's stages: 80 KL features, white noise and stored best views."""
-        return cls(KLFeatures(80), GaussianNoise(), BestViewPlanner())
+        """Sipe and Casasent's method: 80 KL features, white noise and stored best views.
+
+        Returns
+        -------
+        ViewRecognizer
+            Unfitted, and without checks: like the paper, it takes every view for a learned one.
+        """
+        return cls(KLFeatures(80), GaussianNoise(), BestViewPlanner(), checks=())
 
     @classmethod
     def pretrained(cls, model: str | Path = DINOV2) -> Self:
-        """Add DINOv2, from the hub or a folder, to the default features."""
+        """Add DINOv2 to the default features.
+
+        Parameters
+        ----------
+        model : str or Path
+            Its name on the Hugging Face hub, or a folder that holds it.
+
+        Returns
+        -------
+        ViewRecognizer
+            Unfitted.
+        """
         import_extra()
         return cls(PretrainedFeatures(str(model)))
 
     def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
-        """Learn objects from views; `FSTClassifier.fit` says how the angles are read."""
-        features = clone(self.features)
+        """Learn objects from views, and the noise by leaving some of them out.
+
+        Parameters
+        ----------
+        images : iterable of ndarray
+            The views, in any order.
+        labels : array-like
+            Each view's label.
+        angles : array-like, optional
+            Each view's angle in degrees. Without them, each object's views are taken as one even
+            turn, in the order given.
+
+        Returns
+        -------
+        self
+        """
+        features = clone(self.stage("features"))
         frames, labels = _framed(features, images, labels, angles)
         self.fit_features(features.fit_transform(frames, labels), labels, angles)
         self.features_ = features
         return self
 
     def fit_features(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike | None = None) -> Self:
-        """Like `fit`, for features computed elsewhere; then use `observe_features`."""
-        fst = FSTClassifier().fit(X, y, angles)
+        """Like `fit`, for features computed elsewhere; then use `observe_features`.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_views, n_features)
+            The views' features.
+        y, angles : array-like
+            The labels and angles, as for `fit`.
+
+        Returns
+        -------
+        self
+        """
+        fst = _trajectories(X, y, angles)
         self._calibrate(fst, calibration.left_out_views(fst), real=False)
         return self
 
@@ -96,69 +190,159 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Learn more objects or more views, without the earlier images.
 
-        `KLFeatures` updates its eigenspace; any other features stay as first fitted.
+        `UpdatableFeatures`, such as `KLFeatures`, go on learning; others stay as first fitted.
+
+        Parameters
+        ----------
+        images, labels, angles
+            As for `fit`. More views of a learned object need their angles.
+
+        Returns
+        -------
+        self
         """
         if not hasattr(self, "features_"):
             return self.fit(images, labels, angles)
         frames, labels = _framed(self.features_, images, labels, angles)
         if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
             raise ValueError("the new labels and the learned ones must be all text or all numbers")
+        if angles is None and (learned := np.intersect1d(labels, self.classes_)).size:
+            raise ValueError(
+                f"{learned[0]} is learned already, so more views of it need angles=; without "
+                "angles, give an object's whole turn in one call"
+            )
         features, old = copy.deepcopy(self.features_), self.fst_
         vertices = old.vertices_
-        if isinstance(features, KLFeatures):
+        if isinstance(features, UpdatableFeatures):
             vertices = features.update(frames, vertices)
-        new = FSTClassifier().fit(features.transform(frames), labels, angles)
-        fst = FSTClassifier().fit(
+        new = _trajectories(features.transform(frames), labels, angles)
+        fst = _trajectories(
             np.vstack([vertices, new.vertices_]),
             np.concatenate([old.classes_[old.owners_], new.classes_[new.owners_]]),
             np.concatenate([old.angles_, new.angles_]),
         )
         if self.calibrated_:  # the camera's noise is what it was
-            self.planner_: Any = clone(self.planner_).fit(fst, self.likelihood_.sigma_)
-            self._keep(fst)
+            self._adopt(fst, self.likelihood_, copy.deepcopy(self.checks_))
         else:
             self._calibrate(fst, calibration.left_out_views(fst), real=False)
         self.features_ = features
         return self
 
     def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike) -> Self:
-        """Refit the noise to further views, as when training used renders and testing a camera."""
+        """Refit the noise to further views, as when training used renders and testing a camera.
+
+        Parameters
+        ----------
+        images, labels, angles
+            Views of learned objects that were not used in training.
+
+        Returns
+        -------
+        self
+        """
         check_is_fitted(self, "features_")
         frames, labels = _framed(self.features_, images, labels, angles)
-        views = zip(self.features_.transform(frames), labels, on_circle(angles), strict=True)
-        fst = self.fst_
+        X, fst = self.features_.transform(frames), self.fst_
+        _trajectories(X, labels, angles)  # refuses what `fit` would
+        views = zip(X, labels, on_circle(angles), strict=True)
         traced = ((fst.trace(x, N_CELLS), fst.class_index(c), angle) for x, c, angle in views)
         self._calibrate(fst, traced, real=True)
         return self
 
     def describe(self, images: Images) -> np.ndarray:
-        """Return the feature vector of each image."""
+        """Turn images into feature vectors.
+
+        Parameters
+        ----------
+        images : iterable of ndarray
+
+        Returns
+        -------
+        ndarray, shape (n_images, n_features)
+        """
         check_is_fitted(self, "features_")
         return self.features_.transform(_frames(self.features_, images))
 
     def predict(self, images: Images) -> np.ndarray:
-        """Return the most probable learned object in each image; `observe` also spots unknowns."""
-        labels = [self._believe(x).label for x in self.describe(images)]
-        return np.array(labels, self.classes_.dtype)
+        """Name the most probable learned object in each image; `observe` also spots unknowns.
+
+        Parameters
+        ----------
+        images : iterable of ndarray
+
+        Returns
+        -------
+        ndarray, shape (n_images,)
+            Members of ``classes_``.
+        """
+        rows = [self._believe(x).row for x in self.describe(images)]
+        return self.classes_[rows]
 
     def predict_angle(self, images: Images) -> np.ndarray:
-        """Return that object's most probable angle."""
+        """Tell the most probable angle of the object that `predict` names.
+
+        Parameters
+        ----------
+        images : iterable of ndarray
+
+        Returns
+        -------
+        ndarray, shape (n_images,)
+            Degrees, in [0, 360).
+        """
         return np.array([self._believe(x).angle for x in self.describe(images)])
 
     def predict_proba(self, images: Images) -> np.ndarray:
-        """Return the probability of each of ``classes_``."""
+        """Give the probability of each learned object.
+
+        Parameters
+        ----------
+        images : iterable of ndarray
+
+        Returns
+        -------
+        ndarray, shape (n_images, n_classes)
+            In the order of ``classes_``.
+        """
         return np.array([self._believe(x).posterior.sum(axis=1) for x in self.describe(images)])
 
     def observe(
         self, image: np.ndarray, after: Belief | None = None, turn: float | None = None
     ) -> Belief:
-        """Look once, or look again ``after`` a belief and a ``turn`` that raised the angle."""
+        """Look once, or look again after a turn.
+
+        Parameters
+        ----------
+        image : ndarray
+            The new view.
+        after : Belief, optional
+            What the earlier views of this object gave.
+        turn : float, optional
+            The degrees by which the object's angle has risen since the last of them.
+
+        Returns
+        -------
+        Belief
+            From all the views so far, with the next turn if one is wanted.
+        """
         return self.observe_features(self.describe([image])[0], after, turn)
 
     def observe_features(
         self, x: np.ndarray, after: Belief | None = None, turn: float | None = None
     ) -> Belief:
-        """Like `observe`, for one row of `describe`."""
+        """Like `observe`, for a view that is already described.
+
+        Parameters
+        ----------
+        x : ndarray, shape (n_features,)
+            One row of `describe`.
+        after, turn
+            As for `observe`.
+
+        Returns
+        -------
+        Belief
+        """
         check_is_fitted(self, "fst_")
         if (after is None) != (turn is None) or not np.isfinite(turn or 0):
             raise ValueError(
@@ -167,25 +351,37 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         if after is not None and len(after.posterior) != len(self.classes_):
             raise ValueError("that belief is about other objects; start again without after=")
         belief = self._believe(x, after, turn or 0)
-        if belief.known:
-            hopeless = (
-                belief.doubt == "angle" and self.featureless_[self.classes_ == belief.label][0]
-            )
-        else:
-            hopeless = belief.looks >= LOOKS_BEFORE_UNKNOWN
+        for check in self.checks_:
+            belief = check.review(belief)
+        hopeless = any(check.gives_up(belief) for check in self.checks_)
         if belief.doubt is None or hopeless or belief.looks >= self.max_looks:
             return belief
         return dataclasses.replace(belief, next_turn=self.planner_.next_turn(self.fst_, belief))
 
     def save(self, path: str | Path) -> None:
-        """Write a ``.npz`` file. It can hold only this package's stages."""
+        """Write the fitted recogniser, which may hold only this package's stages.
+
+        Parameters
+        ----------
+        path : str or Path
+            A ``.npz`` file.
+        """
         check_is_fitted(self, "fst_")
-        save_estimator(path, self, STAGES)
+        save_estimator(path, self._with_stages(), STAGES)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read what `save` wrote."""
-        return load_estimator(path, cls, STAGES)
+        """Read what `save` wrote, in this release or an earlier one.
+
+        Parameters
+        ----------
+        path : str or Path
+
+        Returns
+        -------
+        ViewRecognizer
+        """
+        return load_estimator(path, cls, STAGES, FROM_FORMAT_1)
 
     def _calibrate(
         self, fst: FSTClassifier, views: Iterable[calibration.Traced], real: bool
@@ -194,99 +390,85 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         spread = calibration.view_spread(fst)
         residuals = trials.squared[:, 0].min(axis=1)
         typical = float(max(np.median(residuals), 1e-3 * spread)) if residuals.size else spread
-        likelihood = clone(self.likelihood)
-        likelihood.fit(trials, typical, fst.n_features_in_)
-        planner = clone(self.planner).fit(fst, likelihood.sigma_)
-        # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
-        self._keep(fst)
-        self.calibrated_ = real
-        self.likelihood_, self.planner_, self.residual_ = likelihood, planner, typical**0.5
-        self.spread_, self.max_misfit_ = spread, calibration.misfit_limit(trials, spread)
+        likelihood = clone(self.stage("likelihood")).fit(trials, typical, fst.n_features_in_)
+        checks = clone(tuple(self.stage("checks")))
+        for check in checks:
+            check.calibrate(trials, typical, spread)
+        self._adopt(fst, likelihood, checks)
+        self.calibrated_, self.residual_, self.spread_ = real, typical**0.5, spread
 
-    def _keep(self, fst: FSTClassifier) -> None:
-        self.fst_, self.classes_, self.featureless_ = (
-            fst,
-            fst.classes_,
-            calibration.featureless(fst),
-        )
+    def _adopt(self, fst: FSTClassifier, likelihood: Likelihood, checks: Sequence[Check]) -> None:
+        planner: Planner = clone(self.stage("planner")).fit(fst, likelihood.sigma_)
+        for check in checks:
+            check.fit(fst)
+        # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
+        self.fst_, self.classes_ = fst, fst.classes_
+        self.likelihood_, self.planner_, self.checks_ = likelihood, planner, checks
 
     def _believe(self, x: np.ndarray, after: Belief | None = None, turn: float = 0) -> Belief:
+        """Apply the Bayes rule to one more view, and the paper's two tests to its result."""
+        turned = (0.0,) if after is None else (*after.turned, after.turned[-1] + float(turn))
+        squared = self._distances(x, turned)
+        if after is None:  # every object is equally likely, however little of the circle it covers
+            log_prior = -np.log(np.isfinite(squared).sum(axis=1, keepdims=True), dtype=np.float32)
+        else:
+            log_prior = after.log_evidence
+        found = bayes_rule(log_prior, self.likelihood_.log_density(squared))
+
+        # One view is no trajectory: it does not show how the object changes as it turns.
+        lone = np.count_nonzero(self.fst_.owners_ == found.row) == 1
+        uncertainty = BLIND_GUESS if lone else found.uncertainty
+        doubt: Doubt = None
+        if found.confidence < self.min_confidence:
+            doubt = "label"
+        elif uncertainty > self.max_uncertainty:
+            doubt = "angle"
+        log_squared = np.log(squared + 1e-3 * self.residual_**2)
+        return Belief(
+            label=self.classes_[[found.row]].tolist()[0],  # a plain int or str
+            confidence=found.confidence,
+            angle=float(on_circle(found.angle + turned[-1])),
+            uncertainty=uncertainty,
+            doubt=doubt,
+            turned=turned,
+            posterior=found.posterior,
+            row=found.row,
+            log_evidence=found.log_evidence,
+            log_squared=log_squared if after is None else log_squared + after.log_squared,
+        )
+
+    def _distances(self, x: np.ndarray, turned: tuple[float, ...]) -> np.ndarray:
+        """Return ‖x − f_c(θ + turned)‖² by class c and by the angle θ in the first view."""
         if np.shape(x) != self.fst_.center_.shape or not np.isfinite(x).all():
             raise ValueError(f"a view's features must be {len(self.fst_.center_)} finite numbers")
-        turned = (0.0,) if after is None else (*after.turned, after.turned[-1] + float(turn))
         squared = self.fst_.trace(x, N_CELLS, turned[-1])
-        squared[self.featureless_] = squared[self.featureless_].min(axis=1, keepdims=True)
-        learned = np.isfinite(squared)
-        if after is None:
-            # Every object is equally likely, however little of the circle it covers.
-            prior, earlier = (
-                -np.log(learned.sum(axis=1, keepdims=True), dtype=np.float32),
-                np.zeros(1, np.float32),
-            )
-        else:
-            prior, earlier = after.log_evidence, after.log_squared
-            if not learned.all():  # a turn off the end of an open trajectory counts as a poor fit
-                squared[~learned] = max(squared[learned].max(), self.spread_)
-        # Independent views: p(c, θ) ∝ Π_k p(x_k | f_c(θ + turned_k))
-        log_evidence = prior + self.likelihood_.log_density(squared)
-        log_squared = earlier + np.log(squared + 1e-3 * self.residual_**2)
-        # Below e⁻⁶⁰ single precision slows to a crawl, and the difference means nothing.
-        posterior = np.exp(np.maximum(log_evidence - log_evidence.max(), -60))
-        posterior /= posterior.sum()
+        for check in self.checks_:
+            squared = check.adjust(squared)
+        # A turn off the end of an open trajectory counts as a poor fit, not as an impossible one.
+        if len(turned) > 1 and not (learned := np.isfinite(squared)).all():
+            squared[~learned] = max(squared[learned].max(), self.spread_)
+        return squared
 
-        by_class = posterior.sum(axis=1, dtype=float)
-        best = int(by_class.argmax())
-        confidence = float(by_class[best] / by_class.sum())  # C = Σ_θ p(c, θ)
-        mode = _peak(log_evidence[best])
-        # U = Σ_θ p(θ | c) |θ − θ̂|
-        uncertainty = float(posterior[best] @ angle_error(CELL_ANGLES, mode) / by_class[best])
-        nearest = np.exp(log_squared.min(axis=1) / len(turned))  # geometric mean over the views
-        runner_up = np.delete(nearest, best).min(initial=np.inf)
-        misfit = float(calibration.misfit(nearest[best], runner_up, self.spread_))
 
-        # A spoiled outline shifts the angle without raising U, but it does raise the distance.
-        spoiled = self.calibrated_ and nearest[best] > (POOR_FIT * self.residual_) ** 2
-        doubt: Doubt = None
-        if confidence < self.min_confidence:
-            doubt = "label"
-        elif uncertainty > self.max_uncertainty or (spoiled and after is None):
-            doubt = "angle"
-        elif misfit > self.max_misfit_ * (0.9 if len(turned) < LOOKS_BEFORE_UNKNOWN else 1):
-            doubt = "known"
-        return Belief(
-            self.classes_[best : best + 1].tolist()[0],  # a plain int or str
-            confidence,
-            misfit <= self.max_misfit_,
-            float(on_circle(mode + turned[-1])),
-            uncertainty,
-            misfit,
-            doubt,
-            turned,
-            posterior,
-            log_evidence=log_evidence,
-            log_squared=log_squared,
-        )
+def _trajectories(X: ArrayLike, y: ArrayLike, angles: ArrayLike | None) -> FSTClassifier:
+    fst = FSTClassifier().fit(X, y, angles)
+    for label in fst.classes_:
+        own = fst.vertices_of(label)
+        refuse_false_degrees(label, fst.angles_[own], fst.vertices_[own])
+    return fst
 
 
 def _frames(features: Any, images: Images) -> np.ndarray:
-    return frame_objects(images, uncut=getattr(features, "wants_uncut", False))
+    steps = [features, *features.get_params().values()]  # a pipeline lists its steps there
+    return frame_objects(images, uncut=any(getattr(s, "wants_uncut", False) for s in steps))
 
 
 def _framed(
-    features: Any, images: Images, labels: ArrayLike, angles: ArrayLike | None
+    features: Features, images: Images, labels: ArrayLike, angles: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    frames, names = _frames(features, images), np.asarray(labels)
+    frames, names = _frames(features, images), np.asarray(checked_labels(labels))
     if names.shape != (len(frames),):
         raise ValueError(f"there are {len(frames)} images, but the labels have shape {names.shape}")
     if angles is not None:
         checked_angles(angles, len(frames))
     return frames, names
-
-
-def _peak(log_evidence: np.ndarray) -> float:
-    """Return the best angle, placed between the cells by a parabola through three of them."""
-    cell = int(log_evidence.argmax())
-    before, at, beyond = log_evidence.take([cell - 1, cell, cell + 1], mode="wrap").tolist()
-    curvature = 2 * at - before - beyond
-    shift = (beyond - before) / (2 * curvature) if 0 < curvature < np.inf else 0
-    return (cell + shift) * 360 / N_CELLS

@@ -11,6 +11,7 @@ from geon_lab.experiments.fst.machined_parts import active_run
 from geon_lab.simulation.parts import part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error
+from geon_lab.trajectories.checks import SecondLook
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.likelihood import GaussianNoise
 from geon_lab.trajectories.planning import BestViewPlanner, expected_pose_errors
@@ -35,7 +36,8 @@ def test_a_doubtful_class_is_settled_by_turning(fitted, toy, kind):
 
 
 def test_a_plain_cylinder_ends_uncertain(fitted, toy):
-    (look,) = active_run(fitted, lambda angle: toy("plain", angle), 50)
+    *earlier, look = active_run(fitted, lambda angle: toy("plain", angle), 50)
+    assert len(earlier) == (0 if fitted.checks_ else fitted.max_looks - 1)
     assert (look.belief.label, look.belief.known) == ("plain", True)
     assert look.belief.uncertainty > 80
 
@@ -60,7 +62,7 @@ def test_an_unlearned_object_is_unknown(views, toy, learned):
 
 
 def test_look_alikes_learned_from_renders_are_known_in_photographs():
-    tables = {label: Turntable(part_mesh(label)) for label in (12, 22)}
+    tables = {label: Turntable(part_mesh(label, difference=1)) for label in (12, 22)}
     poses = [(label, angle) for label in tables for angle in range(0, 360, 6)]
     renders = [tables[label].render(angle) for label, angle in poses]
     recognizer = ViewRecognizer().fit(renders, *zip(*poses, strict=True))
@@ -148,21 +150,47 @@ def test_a_file_of_format_1_still_opens(toy):
     assert belief.misfit < 0.2 and angle_error(belief.angle, 90) < 1
 
 
-def test_once_calibrated_a_first_view_that_fits_poorly_gets_a_second_look(toy, views):
-    recognizer = ViewRecognizer.as_published().fit(*views(["can", "jar"], step=10))
-    recognizer.calibrate(*views(["can", "jar"], step=7))
+# What the release answered, for a file that it wrote from as_published() after calibrate.
+@pytest.mark.parametrize(
+    ("kind", "angle", "answer", "numbers"),
+    [
+        ("mug", 10, ("mug", "label"), (169.6, 0.5, 10.4, 1.0, 0.07)),
+        ("mug", 250, ("mug", None), (None, 1.0, 249.3, 1.3, 0.05)),
+        ("can", 130, ("can", "angle"), (106.7, 1.0, 133.3, 0.9, 0.04)),  # a second look
+        ("plain", 10, ("plain", "angle"), (None, 1.0, 0.0, 90.0, 0.0)),
+        ("jar", 10, ("twin", "label"), (-115.3, 0.929, 275.3, 0.7, 0.36)),
+    ],
+)
+def test_a_published_recognizer_of_format_1_answers_as_before(
+    toy, tmp_path, kind, angle, answer, numbers
+):
+    old = ViewRecognizer.load(Path(__file__).parent / "published_format_1.npz")
+    old.save(tmp_path / "again.npz")
+    for recognizer in (old, ViewRecognizer.load(tmp_path / "again.npz")):
+        b = recognizer.observe(toy(kind, angle))
+        assert (b.name, b.doubt, recognizer.planner_.give_up_above) == (*answer, 70)
+        found = b.next_turn, b.confidence, b.angle, b.uncertainty, b.misfit
+        assert found == pytest.approx(numbers, abs=0.06)
+
+
+@pytest.mark.parametrize("checks", [(), (SecondLook(),)])
+def test_a_second_look_at_a_poor_fit_is_ours_and_not_the_papers(toy, views, checks):
+    recognizer = ViewRecognizer.as_published()
+    if checks:
+        recognizer.set_params(checks=checks)
+    recognizer.fit(*views(["can", "jar"], step=10)).calibrate(*views(["can", "jar"], step=7))
     x = recognizer.describe([toy("can", 40)])[0]
     # A step across all the vertices' directions adds distance and favours no angle.
     across = np.linalg.svd(recognizer.fst_.vertices_[recognizer.fst_.vertices_of("can")])[2][-1]
     spoiled = recognizer.observe_features(x + 2 * recognizer.residual_ * across)
     assert recognizer.observe_features(x).next_turn is None
     assert spoiled.uncertainty < 3.5
-    assert spoiled.doubt == "angle" and spoiled.next_turn is not None
+    assert (spoiled.doubt == "angle") == (spoiled.next_turn is not None) == bool(checks)
 
 
 def test_a_default_stage_takes_nested_parameters():
     assert ViewRecognizer().set_params(likelihood__largest=20).likelihood.largest == 20
-    assert ViewRecognizer().likelihood.largest == 40
+    assert ViewRecognizer().stage("likelihood").largest == 40
 
 
 def test_bad_input(fitted, toy):

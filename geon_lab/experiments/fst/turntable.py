@@ -25,14 +25,31 @@ Describe = Callable[[np.ndarray], np.ndarray]
 
 
 def coil_folders() -> dict[str, Path]:
-    """Return the COIL sets found in the data folder; the whole COIL-100 wins over a part of it."""
+    """Return the COIL sets found in the data folder; the whole COIL-100 wins over a part of it.
+
+    Returns
+    -------
+    dict
+        The folder of "COIL-20" and of "COIL-100", where found.
+    """
     names = {"coil-20-proc": "COIL-20", "coil-100-first20": "COIL-100", "coil-100": "COIL-100"}
     folders = ((name, data_folder() / "views" / folder) for folder, name in names.items())
     return {name: folder for name, folder in folders if folder.is_dir()}
 
 
 def eigenspace_features(frames: np.ndarray) -> Describe:
-    """Return the paper's features, whose basis is learned once for each training set."""
+    """Return the paper's features, whose basis is learned once for each training set.
+
+    Parameters
+    ----------
+    frames : ndarray
+        The rows of `frame_objects`.
+
+    Returns
+    -------
+    callable
+        A ``describe`` for `active_runs`.
+    """
     remembered: dict[bytes, np.ndarray] = {}
 
     def describe(training: np.ndarray) -> np.ndarray:
@@ -47,6 +64,18 @@ def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iter
     """Choose ``n_views`` even views an object, from 0, a third and two thirds of their spacing.
 
     Starting at 0° alone would flatter the scores: the objects were placed square to the camera.
+
+    Parameters
+    ----------
+    labels, angles : ndarray
+        Of all the photographs.
+    n_views : int
+        Training views an object.
+
+    Returns
+    -------
+    iterator of ndarray of bool
+        Which photographs to train on, in each of the three splits.
     """
     for third in range(3):
         training = np.zeros(len(labels), bool)
@@ -80,9 +109,23 @@ def active_runs(
     n_views: int,
     learn_every: int = 1,
 ) -> pd.DataFrame:
-    """Train three times, and start a run at every other view: its first and its final answers.
+    """Train three times, and start a run at every other view.
 
-    With ``learn_every=2``, every second object stays unlearned.
+    Parameters
+    ----------
+    recognizer : ViewRecognizer
+    photographs : Photographs
+    describe : callable
+        Given which photographs may be learned from, returns the features of all of them.
+    n_views : int
+        Training views an object.
+    learn_every : int
+        With 2, every second object stays unlearned.
+
+    Returns
+    -------
+    DataFrame
+        A row a run, with its first and its final answers.
     """
     _, labels, angles = photographs
     learned = np.isin(labels, pd.unique(labels)[::learn_every])
@@ -100,7 +143,18 @@ def active_runs(
 def nearest_view_scores(
     photographs: Photographs, describe: Describe, n_views: int
 ) -> dict[str, float]:
-    """Score the usual recipe: answer with the label and angle of the nearest stored view."""
+    """Score the usual recipe: answer with the label and angle of the nearest stored view.
+
+    Parameters
+    ----------
+    photographs, describe, n_views
+        As for `active_runs`.
+
+    Returns
+    -------
+    dict
+        The accuracy and the pose error.
+    """
     _, labels, angles = photographs
     scores = []
     for training in training_masks(labels, angles, n_views):
@@ -113,7 +167,18 @@ def nearest_view_scores(
 
 
 def svm_scores(photographs: Photographs, describe: Describe, n_views: int) -> dict[str, float]:
-    """Score a support vector machine, which names the object and gives no angle."""
+    """Score a support vector machine, which names the object and gives no angle.
+
+    Parameters
+    ----------
+    photographs, describe, n_views
+        As for `active_runs`.
+
+    Returns
+    -------
+    dict
+        The accuracy.
+    """
     _, labels, angles = photographs
     scores = []
     for training in training_masks(labels, angles, n_views):
@@ -124,7 +189,18 @@ def svm_scores(photographs: Photographs, describe: Describe, n_views: int) -> di
 
 
 def summarize(runs: pd.DataFrame) -> dict[str, float]:
-    """Return the scores of `active_runs`; pose errors count rightly named views only."""
+    """Score a set of runs.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        From `active_runs`.
+
+    Returns
+    -------
+    dict
+        The scores by name; pose errors count rightly named views only.
+    """
     right, sure = runs[runs["right"]], runs[runs["confidence"] >= 0.95]
     return {
         "accuracy": runs["right"].mean(),
@@ -140,7 +216,18 @@ def summarize(runs: pd.DataFrame) -> dict[str, float]:
 
 
 def unknown_scores(runs: pd.DataFrame) -> dict[str, float]:
-    """Return the shares of unlearned and of learned objects' runs that end as unknown."""
+    """Score the verdict "unknown".
+
+    Parameters
+    ----------
+    runs : DataFrame
+        From `active_runs`.
+
+    Returns
+    -------
+    dict
+        The shares of unlearned and of learned objects' runs that end as unknown.
+    """
     return {
         "unknown_caught": 1 - runs.loc[~runs["learned"], "known"].mean(),
         "learned_flagged": 1 - runs.loc[runs["learned"], "known"].mean(),
@@ -148,7 +235,18 @@ def unknown_scores(runs: pd.DataFrame) -> dict[str, float]:
 
 
 def reliability(runs: pd.DataFrame) -> pd.DataFrame:
-    """Set the stated confidence against accuracy, and the stated uncertainty against error."""
+    """Set the stated confidence against accuracy, and the stated uncertainty against error.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        From `active_runs`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each bin: the stated and observed means, and the count.
+    """
     checks = {
         "confidence": (runs, "right", CONFIDENCE_BINS),
         "uncertainty": (runs[runs["right"]], "error", UNCERTAINTY_BINS),

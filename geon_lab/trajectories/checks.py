@@ -1,0 +1,183 @@
+"""Our safeguards round the paper's Bayes rule, which takes every view for a learned one.
+
+Each is a `Check`. `ViewRecognizer.as_published` has none of them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from geon_lab.trajectories.bayes import BLIND_GUESS
+from geon_lab.trajectories.belief import Belief
+from geon_lab.trajectories.calibration import Trials, mean_square
+from geon_lab.trajectories.fst import FSTClassifier
+from geon_lab.trajectories.stages import Check
+
+SENSOR_NOISE = 0.008  # of the features' squared length: views that vary less may differ by noise
+UNUSUAL = 1.5  # times a usual calibration view's distance from its trajectory
+LOOKS_BEFORE_UNKNOWN = 3
+MISFIT_LIMITS = (0.8, 1.05)  # a few training views can suggest a wild limit; it stays within these
+
+
+class Featureless(BaseEstimator, Check):
+    """Give no angle to an object whose views differ by noise alone, as a plain cylinder's do.
+
+    Its views hardly vary, and neighbours are no more alike than any other two. Taking that noise
+    for markings would give a confident and meaningless angle.
+
+    Attributes
+    ----------
+    featureless_ : ndarray of bool, shape (n_classes,)
+        Which objects are like that.
+    """
+
+    def fit(self, fst: FSTClassifier) -> None:
+        """Find the featureless objects."""
+        faint = SENSOR_NOISE * mean_square(fst)
+        self.featureless_ = np.zeros(len(fst.classes_), bool)
+        for k, label in enumerate(fst.classes_):
+            views = fst.vertices_[fst.vertices_of(label)]
+            if len(views) >= 4 and (variance := views.var(axis=0, ddof=1).sum()) <= faint:
+                neighbors = fst.squared_lengths_[fst.owners_[fst.tails_] == k].mean()
+                any_two = 2 * variance  # the mean squared distance between views
+                self.featureless_[k] = neighbors >= 0.8 * any_two
+
+    def adjust(self, squared: np.ndarray) -> np.ndarray:
+        """Make all of their angles fit equally well."""
+        squared[self.featureless_] = squared[self.featureless_].min(axis=1, keepdims=True)
+        return squared
+
+    def gives_up(self, belief: Belief) -> bool:
+        """Stop once only such an object's angle is in doubt."""
+        return belief.known and belief.doubt == "angle" and self.featureless_[belief.row]
+
+
+class SecondLook(BaseEstimator, Check):
+    """After `ViewRecognizer.calibrate`, look again if the first view fits unusually badly.
+
+    A spoiled outline shifts the angle without raising the uncertainty, but it does raise the
+    distance from the trajectory.
+
+    Attributes
+    ----------
+    limit_ : float
+        The squared distance above which a first view is not trusted.
+    """
+
+    def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
+        """Set the limit; left-out training views say nothing about a camera's faults."""
+        self.limit_ = UNUSUAL**2 * typical if trials.real else np.inf
+
+    def review(self, belief: Belief) -> Belief:
+        """Doubt the angle of a first view beyond the limit."""
+        if belief.looks == 1 and belief.nearest[belief.row] > self.limit_:
+            return replace(belief, doubt=belief.doubt or "angle")
+        return belief
+
+
+class Strangers(BaseEstimator, Check):
+    """Say "unknown" when the views are far from one object and hardly farther from the next.
+
+    Attributes
+    ----------
+    spread_ : float
+        How much a usual object's features vary, as a squared distance.
+    max_misfit_ : float
+        The `misfit` above which views fit no learned object.
+    """
+
+    def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
+        """Set the limit from the trials: one without its own class stands for a stranger.
+
+        The limit catches 98% of those, but lets 80% of the left-out views pass (their gaps are
+        twice as wide as a new view's), or 99% of real ones.
+        """
+        self.spread_, self.max_misfit_ = spread, MISFIT_LIMITS[1]
+        if not len(trials.cells):
+            return
+        nearest = np.pad(trials.squared.min(axis=2), [(0, 0), (0, 2)], constant_values=np.inf)
+        own, first, second = nearest.T[:3]
+        learned = misfit(own, first, spread)
+        strangers = misfit(first, second, spread) if np.isfinite(first[0]) else np.zeros(1)
+        # A lone object, or a family of look-alikes, says nothing about how strangers look.
+        catching = np.quantile(strangers, 0.02) if np.median(strangers) > MISFIT_LIMITS[0] else 0.95
+        limit = np.clip(max(catching, np.quantile(learned, 0.8)), *MISFIT_LIMITS)
+        self.max_misfit_ = float(max(limit, np.quantile(learned, 0.99)) if trials.real else limit)
+
+    def review(self, belief: Belief) -> Belief:
+        """Fill in ``known`` and ``misfit``; a near miss in the first looks is doubted too."""
+        runner_up = np.delete(belief.nearest, belief.row).min(initial=np.inf)
+        value = float(misfit(belief.nearest[belief.row], runner_up, self.spread_))
+        margin = 0.9 if belief.looks < LOOKS_BEFORE_UNKNOWN else 1
+        doubt = belief.doubt or ("known" if value > margin * self.max_misfit_ else None)
+        return replace(belief, known=value <= self.max_misfit_, misfit=value, doubt=doubt)
+
+    def gives_up(self, belief: Belief) -> bool:
+        """Stop when several views have fitted nothing."""
+        return not belief.known and belief.looks >= LOOKS_BEFORE_UNKNOWN
+
+
+class UnlearnedAngle(BaseEstimator, Check):
+    """Make the angle a blind guess when the views fit none of the object's learned angles.
+
+    The Bayes rule only compares those angles, so the least bad of them can win outright.
+
+    Attributes
+    ----------
+    limits_ : ndarray, shape (n_classes,)
+        The squared distance beyond which a view is off an object's trajectory.
+    closed_ : ndarray of bool, shape (n_classes,)
+        Which trajectories go all the way round.
+    light_, noise_ : float
+        The squared distances that are allowed for other light (on a closed trajectory), and for a
+        calibrated camera's faults.
+    """
+
+    def fit(self, fst: FSTClassifier) -> None:
+        """Set the limits by the segments: a view between two vertices lies nearer than either."""
+        lengths = [
+            fst.squared_lengths_[fst.owners_[fst.tails_] == k] for k in range(len(fst.classes_))
+        ]
+        self.closed_ = np.bincount(fst.owners_[fst.tails_], fst.spans_) > 359.9
+        # Beyond the ends of an open trajectory lie views of the object itself, so be stricter.
+        strict = np.array([np.median(own) / 2 for own in lengths])
+        limits = np.where(self.closed_, [own.max() for own in lengths], strict)
+        self.limits_ = np.maximum(limits, 2 * SENSOR_NOISE * mean_square(fst))
+
+    def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
+        """Leave room for other light, and for a calibrated camera's faults."""
+        self.light_ = 1.5 * spread  # farther than a usual object's views lie from their mean
+        self.noise_ = (2 * UNUSUAL) ** 2 * typical if trials.real else 0.0
+
+    def review(self, belief: Belief) -> Belief:
+        """Doubt the angle of views beyond the limit."""
+        row = belief.row
+        limit = max(self.limits_[row], self.noise_, self.light_ if self.closed_[row] else 0)
+        if belief.nearest[row] <= limit:
+            return belief
+        uncertainty = max(belief.uncertainty, BLIND_GUESS)
+        return replace(belief, uncertainty=uncertainty, doubt=belief.doubt or "angle")
+
+
+def default_checks() -> tuple[Check, ...]:
+    """Make one of each check.
+
+    Returns
+    -------
+    tuple of Check
+        Where several doubt a belief, the first names the doubt.
+    """
+    return Featureless(), SecondLook(), Strangers(), UnlearnedAngle()
+
+
+def misfit(nearest: np.ndarray, runner_up: np.ndarray, spread: float) -> np.ndarray:
+    """Return d₁ / √(d₂ s) from squared distances: high if far from one object and from the next.
+
+    A runner-up nearer than s is a look-alike, and no sign of a stranger. With none at all
+    (infinity), the distance at which other objects usually lie stands in.
+    """
+    runner_up = np.where(
+        np.isfinite(runner_up), np.maximum(runner_up, spread), nearest + 3 * spread
+    )
+    return np.sqrt(nearest / np.sqrt(runner_up * spread + 1e-30))
