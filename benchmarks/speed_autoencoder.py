@@ -4,6 +4,7 @@ import time
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import torch
@@ -12,13 +13,16 @@ from timing import Row, median_seconds
 
 from geon_lab.experiments.dissertation.patch_data import PatchData
 from geon_lab.experiments.dissertation.patch_trials import training_patches
+from geon_lab.networks import backpropagation, transfer
+from geon_lab.networks.exponential import EXPONENT_LIMIT
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
 from geon_lab.primitives.patches import ScaledPatches, halton_centers
 from geon_lab.primitives.regions import grow_regions, neighbor_graph, remove_outliers
 from geon_lab.primitives.smoothing import KernelSmoother
 
-HEADLINE = (20, 20_000)
-SIZES = [(14, 2_000), (14, 100_000), HEADLINE, (24, 2_000), (24, 100_000)]
+N_FEATURES = SmoothmaxAutoencoder().n_super_features
+PUBLISHED = (24, 3_000)  # a super-feature's side and the number of patches, as in notebook 07
+SIZES = [(18, 3_000), PUBLISHED, (24, 20_000), (24, 100_000)]
 
 
 def autograd(network, parameters, patches):
@@ -27,7 +31,7 @@ def autograd(network, parameters, patches):
     n_windows = (side - patch + 1) ** 2
     theta = torch.tensor(parameters, dtype=torch.float32, requires_grad=True)
     x = torch.from_numpy(patches)
-    w1, w3, b1, b3 = theta.split([n * side**2, n * side**2, n * n_windows, patch**2])
+    w1, w3, b1, b3 = theta.split([n * side**2, n * side**2, n, patch**2])
 
     def windows(w):
         return w.view(n, side, side).unfold(1, patch, 1).unfold(2, patch, 1).reshape(-1, patch**2)
@@ -35,7 +39,8 @@ def autograd(network, parameters, patches):
     def gompertz(z):
         return torch.exp(-torch.exp(-z))
 
-    a2 = gompertz(torch.addmm(b1, x, windows(w1).T)).view(-1, n, n_windows)
+    z2 = torch.addmm(b1.repeat_interleave(n_windows), x - network.center, windows(w1).T)
+    a2 = gompertz(z2).view(-1, n, n_windows)
     a3 = (a2 * torch.softmax(network.alpha * a2, dim=2)).flatten(1)
     a4 = gompertz(torch.addmm(b3, a3, windows(w3)))
     rho, mean = network.rho, a2.mean(dim=0)[1:]
@@ -63,9 +68,11 @@ def once(work):
 
 
 def against_pytorch(patches, side, n_threads):
-    network = SmoothmaxAutoencoder(8, side, random_state=0, max_iter=10).fit(patches[:1000])
+    network = SmoothmaxAutoencoder(feature_size=side, random_state=0, max_iter=10).fit(
+        patches[:1000]
+    )
     theta, our_answers, their_answers = network.parameters_, [], []
-    # PyTorch needs over ten seconds a call at the largest size, which is timed once, already warm.
+    # PyTorch needs seconds a call at the largest size, which is timed once, already warm.
     timed = partial(median_seconds, repeats=11 if len(patches) < 5000 else 3)
     timed = once if (side, len(patches)) == SIZES[-1] else timed
     torch.set_num_threads(n_threads)
@@ -77,22 +84,56 @@ def against_pytorch(patches, side, n_threads):
     for mine, theirs in zip(our_answers[0], their_answers[0], strict=True):
         assert np.linalg.norm(mine - theirs) < 1e-2 * np.linalg.norm(mine)
 
-    floor = timed(lambda: five_products(patches, 8 * (side - 9) ** 2)) if n_threads == 1 else None
-    work = f"autoencoder gradient, 8 × {side}×{side}, {len(patches):,} patches, "
-    target = "2×" if (side, len(patches)) == HEADLINE else "ahead"
+    n_hidden = N_FEATURES * (side - 9) ** 2
+    floor = timed(lambda: five_products(patches, n_hidden)) if n_threads == 1 else None
+    work = f"autoencoder gradient, {N_FEATURES} × {side}×{side}, {len(patches):,} patches, "
+    target = "2×" if side == PUBLISHED[0] else "ahead"
     return Row(
         work + ["one thread", "two threads"][n_threads - 1], ours, "PyTorch", peer, target, floor
     )
 
 
+def numpy_gompertz(z, slopes, alpha, beta, gamma):
+    exponent = np.maximum(beta * np.exp(np.minimum(gamma * z, EXPONENT_LIMIT)), -EXPONENT_LIMIT)
+    np.multiply(alpha, np.exp(exponent), out=z)
+    np.multiply(gamma * exponent, z, out=slopes)
+
+
+def numpy_forward(x, alpha, shares, s):
+    powers = np.exp(np.maximum(alpha * (x - x.max(axis=1, keepdims=True)), -EXPONENT_LIMIT))
+    np.divide(powers, powers.sum(axis=1, keepdims=True), out=shares)
+    np.multiply(x, shares, out=s)
+
+
+def numpy_backward(x, alpha, shares, g):
+    gx = g * x
+    np.multiply(shares, g + alpha * (gx - (gx * shares).sum(axis=1, keepdims=True)), out=g)
+
+
+def against_numpy(patches):
+    """What the three numba kernels save: the same blocks, with NumPy in their place."""
+    network = SmoothmaxAutoencoder(random_state=0, max_iter=10).fit(patches)
+    gradient = partial(network.cost_and_gradient, network.parameters_, patches)
+    ours, cost = median_seconds(gradient, 11), gradient()[0]
+    swaps = {"smoothmax_forward": numpy_forward, "smoothmax_backward": numpy_backward}
+    with (
+        mock.patch.multiple(backpropagation, **swaps),
+        mock.patch.object(transfer, "_gompertz", numpy_gompertz),
+    ):
+        peer = median_seconds(gradient, 11)
+        assert np.isclose(gradient()[0], cost, rtol=1e-4)
+    work = f"autoencoder gradient, {N_FEATURES} × 24×24, {len(patches):,} patches, one thread"
+    return Row(work, ours, "no kernels", peer)
+
+
 def million_patches(pool):
-    network, patches = SmoothmaxAutoencoder(8, 20, random_state=0), np.resize(pool, (10**6, 100))
+    network, patches = SmoothmaxAutoencoder(random_state=0), np.resize(pool, (10**6, 100))
     theta = network.initial_parameters()
     tracemalloc.start()
     seconds = once(lambda: network.cost_and_gradient(theta, patches))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    work = f"autoencoder gradient, 8 × 20×20, a million patches: {peak / 1e6:.0f} MB above them"
+    work = f"autoencoder gradient, a million patches: {peak / 1e6:.0f} MB above them"
     return Row(work, seconds, target="under 500 MB")
 
 
@@ -119,6 +160,7 @@ def rows() -> Iterator[Row]:
     for side, n_patches in SIZES:
         for n_threads in (1, 2):
             yield against_pytorch(np.resize(pool, (n_patches, 100)), side, n_threads)
+    yield against_numpy(pool[: PUBLISHED[1]])
     yield million_patches(pool)
     for shape in [(144, 176), (480, 640)]:
         yield from later_stages(shape)
