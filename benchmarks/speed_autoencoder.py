@@ -68,7 +68,7 @@ def once(work):
 
 
 def against_pytorch(patches, side, n_threads):
-    network = SmoothmaxAutoencoder(feature_size=side, random_state=0, max_iter=10).fit(
+    network = SmoothmaxAutoencoder(feature_size=side, random_state=0, max_iter=50).fit(
         patches[:1000]
     )
     theta, our_answers, their_answers = network.parameters_, [], []
@@ -112,7 +112,7 @@ def numpy_backward(x, alpha, shares, g):
 
 def against_numpy(patches):
     """What the three numba kernels save: the same blocks, with NumPy in their place."""
-    network = SmoothmaxAutoencoder(random_state=0, max_iter=10).fit(patches)
+    network = SmoothmaxAutoencoder(random_state=0, max_iter=50).fit(patches)
     gradient = partial(network.cost_and_gradient, network.parameters_, patches)
     ours, cost = median_seconds(gradient, 11), gradient()[0]
     swaps = {"smoothmax_forward": numpy_forward, "smoothmax_backward": numpy_backward}

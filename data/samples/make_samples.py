@@ -40,7 +40,7 @@ def cone_stream(frames: int) -> bytes:
     """Return a hanging cone as a SwissRanger stream: a device, its settings, then the frames."""
     records = [(1, struct.pack("<3I", 0x75, 3, 0)), (2, bytes(64))]
     rays = SR4000_CAMERA.rays()
-    for frame in rig_frames("cone", frames, rng=0):
+    for frame in rig_frames("cone", frames, rng=0, upright=False):
         distance = (frame.depth + LENS_OFFSET) * np.linalg.norm(rays, axis=-1)
         words = np.minimum(np.nan_to_num(distance) / WORD_AT_30_MHZ, 0xFFFC).astype("<u2") & 0xFFFC
         records.append((3, words.tobytes() + np.asarray(frame.amplitude, "<u2").tobytes()))

@@ -7,7 +7,7 @@ import numpy as np
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.simulation.noise import SR4000Model
 from geon_lab.simulation.raycast import render
-from geon_lab.simulation.scenes import suspended_scene, wall
+from geon_lab.simulation.scenes import suspended_scene, upright_scene, wall
 
 # Two things on the wall that spoil real captures, as rows and columns.
 BLACK_CLOTH = np.s_[104:134, 8:34]
@@ -15,15 +15,17 @@ REFLECTOR = np.s_[12:20, 150:164]
 
 
 def rig_frames(
-    shape: str, count: int, rng: np.random.Generator | int | None = None
+    shape: str, count: int, rng: np.random.Generator | int | None = None, upright: bool = True
 ) -> Iterator[RangeImage]:
-    """Hang a solid in a random pose, and yield ``count`` frames that differ only in their noise.
+    """Hang a solid, and yield ``count`` frames that differ only in their noise.
 
     Parameters
     ----------
     shape : {"box", "cone", "cylinder", "sphere"}
     count : int
     rng : Generator, int or None
+    upright : bool
+        Whether it hangs upright, as in the dissertation, or any way up.
 
     Returns
     -------
@@ -31,7 +33,7 @@ def rig_frames(
         Each with its amplitudes.
     """
     rng, sensor = np.random.default_rng(rng), SR4000Model()
-    (solid,) = suspended_scene(shape, rng).solids
+    (solid,) = (upright_scene if upright else suspended_scene)(shape, rng).solids
     hits = render([solid.mesh(), wall(solid.center[2] + 0.35).mesh()], sensor.camera)
     rays = sensor.camera.rays()
     albedo = np.ones(hits.depth.shape)

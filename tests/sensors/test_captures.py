@@ -111,7 +111,7 @@ def test_missing_labels_are_named(tmp_path, points):
 
 
 def test_masking_drops_the_cloth_and_the_reflector_and_averaging_cuts_the_noise():
-    frames = [mask_unreliable(frame, 100) for frame in rig_frames("box", 9, rng=0)]
+    frames = [mask_unreliable(frame, 100) for frame in rig_frames("box", 9, rng=0, upright=False)]
     spoiled = np.zeros(frames[0].shape, dtype=bool)
     spoiled[BLACK_CLOTH] = spoiled[REFLECTOR] = True
     image = average_frames(frames)
