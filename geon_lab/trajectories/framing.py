@@ -84,16 +84,19 @@ def object_mask(pixels: np.ndarray) -> np.ndarray:
     contrast = np.abs(planes - background[..., None]).max(axis=0)
     # Shadows and uneven light grow with the brightness of the background.
     threshold = 14 + 0.05 * background.max() + 3 * unevenness
-    regions, _ = ndimage.label(contrast > int(min(threshold, max(14, contrast.max() / 2))))
+    mask = contrast > int(min(threshold, max(14, contrast.max() / 2)))
+    inside = mask[_box(mask)] if mask.any() else mask  # a view: the rest of the image costs nothing
+    regions, _ = ndimage.label(inside)
     areas = np.bincount(regions.ravel())
     areas[0] = 0
     if areas.max() < SMALLEST_OBJECT:
         raise ValueError("the image is empty: nothing stands out from its background")
     solid = (areas > 0.05 * areas.max()).take(regions)  # specks go
     # What the outside cannot reach is a patch of the object that happens to match the background.
-    box = _box(solid)
-    solid[box] = ndimage.binary_fill_holes(solid[box])
-    return solid
+    # `ndimage.binary_fill_holes` finds the same, but takes three times as long.
+    gaps, _ = ndimage.label(np.pad(~solid, 1, constant_values=True))
+    inside[:] = gaps[1:-1, 1:-1] != gaps[0, 0]
+    return mask
 
 
 def cut_frames(rows: np.ndarray) -> np.ndarray:

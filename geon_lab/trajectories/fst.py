@@ -261,7 +261,8 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         -------
         int
         """
-        check_is_fitted(self, "vertices_")
+        if not hasattr(self, "vertices_"):  # the check itself is slow, and planners ask often
+            check_is_fitted(self)
         if not (found := np.flatnonzero(self.classes_ == label)).size:
             raise ValueError(f"no object is labelled {label!r}")
         return int(found[0])
