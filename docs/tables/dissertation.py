@@ -98,3 +98,12 @@ def context():
         f"{smoothed['wider context']:.1f}%, beside {smoothed['published']:.1f}% for the published "
         "pipeline on the same scenes."
     )
+
+
+def offsets():
+    """What explicit offsets cost, in a sentence."""
+    smoothed = ablations()["smoothed"].groupby("row").mean()
+    return (
+        "Explicit offsets pay for their saving: smoothed accuracy falls from "
+        f"{smoothed['published']:.1f}% to {smoothed['explicit offsets']:.1f}%."
+    )
