@@ -33,10 +33,10 @@ def rotation_from_axis(axis: np.ndarray) -> np.ndarray:
     ndarray, shape (3, 3)
         A rotation whose third column points along ``axis``.
     """
-    z = np.asarray(axis, dtype=float) / np.linalg.norm(axis)
+    z = np.asarray(axis) / np.linalg.norm(axis)
     x = np.cross(np.eye(3)[np.argmin(np.abs(z))], z)
     x /= np.linalg.norm(x)
-    return np.column_stack([x, np.cross(z, x), z])
+    return np.column_stack((x, np.cross(z, x), z))
 
 
 def mesh_from_rings(rings: np.ndarray) -> Mesh:

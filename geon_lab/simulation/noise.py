@@ -56,9 +56,7 @@ class StereoModel:
         shape = hits.depth.shape
         # It measures disparity, which is proportional to 1 / z. So errors in z grow as z².
         disparity = np.nan_to_num(1 / hits.depth)
-        # A point is in shadow if something to its right lands further left in the second view.
-        second_view = np.arange(shape[1]) - self.camera.fx * self.baseline * disparity
-        shadow = np.minimum.accumulate(second_view[:, ::-1], axis=1)[:, ::-1] < second_view - 1
+        shadow = in_shadow(disparity, self.camera.fx * self.baseline)
         # Matching windows leave outlines ragged and corners round.
         wobble = [0.35 * self.window * smooth_noise(shape, self.window, rng) for _ in shape]
         ragged = np.indices(shape) + wobble
@@ -75,6 +73,13 @@ class StereoModel:
 
 Sensor = SR4000Model | StereoModel
 REALSENSE = StereoModel(0.003, 0.001, 4.0, 0.02, 0.05, Camera(640, 640, 639.5, 359.5, 1280, 720))
+
+
+def in_shadow(disparity: np.ndarray, focal_times_baseline: float) -> np.ndarray:
+    """Say which pixels a second lens to the right cannot see; ``disparity`` is 1 / z."""
+    # A point is in shadow if something to its right lands further left in the second view.
+    second_view = np.arange(disparity.shape[1]) - focal_times_baseline * disparity
+    return np.minimum.accumulate(second_view[:, ::-1], axis=1)[:, ::-1] < second_view - 1
 
 
 def smooth_noise(shape: tuple[int, ...], radius: float, rng: np.random.Generator) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Box, Solid
+from geon_lab.simulation.draws import log_uniform
 from geon_lab.simulation.noise import Sensor, SR4000Model, StereoModel
 from geon_lab.simulation.other_shapes import Cup, Lump, Torus
 from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate
@@ -29,16 +30,16 @@ def varied_scene(
     """
     rng = np.random.default_rng(rng)
     sensor = sensor or random_sensor(rng)
-    size = _log_uniform(0.045, 0.4, rng)
+    size = log_uniform(0.045, 0.4, rng)
     count = rng.choice(8, p=[0.02, 0.2, 0.15, 0.18, 0.15, 0.12, 0.1, 0.08])
     upright = [
         (extra if extra and rng.random() < 0.35 else random_primitive)(
-            size * _log_uniform(0.7, 1.4, rng), rng
+            size * log_uniform(0.7, 1.4, rng), rng
         )
         for _ in range(count)
     ]
     # Near enough for a typical solid to span an eighth to a half of the image's height.
-    span = _log_uniform(0.11, 0.5 if count < 3 else 0.33, rng) * 2 * sensor.camera.cy
+    span = log_uniform(0.11, 0.5 if count < 3 else 0.33, rng) * 2 * sensor.camera.cy
     distance = float(np.clip(sensor.camera.fy * size / span, 0.15 + 2 * size, 3.0))
     solids = arrange(upright, rng, widest_gap=size * rng.uniform(0.1, 1))
     backdrop = []
@@ -58,10 +59,10 @@ def varied_scene(
     scene = simulate(solids, backdrop, sensor, rng)
     # No real sensor reports a flat floor as flat: bend the whole image a little.
     rows, columns = scene.image.shape
-    waves = _log_uniform(3, 25, rng)
+    waves = log_uniform(3, 25, rng)
     ends = zip(rng.uniform(0, waves, (2, 2)), (rows, columns), strict=True)
     down, across = (np.sin(np.linspace(start, stop, n)) for (start, stop), n in ends)
-    bend = 1 + _log_uniform(0.003, 0.1, rng) / waves * np.outer(down, across)[..., None]
+    bend = 1 + log_uniform(0.003, 0.1, rng) / waves * np.outer(down, across)[..., None]
     return replace(scene, image=RangeImage(scene.image.points * bend.astype(np.float32)))
 
 
@@ -74,10 +75,10 @@ def random_sensor(rng: np.random.Generator) -> Sensor:
         noise = rng.uniform(0, 0.006) if rng.random() < 0.9 else rng.uniform(0.006, 0.015)
         return SR4000Model(noise, rng.random() < 0.8, 14, float(rng.choice([5.0, 10.0])), camera)
     return StereoModel(
-        noise=_log_uniform(0.0005, 0.004, rng),
-        step=_log_uniform(0.0005, 0.004, rng),
+        noise=log_uniform(0.0005, 0.004, rng),
+        step=log_uniform(0.0005, 0.004, rng),
         window=rng.uniform(0.4, 1.6),
-        holes=_log_uniform(0.001, 0.08, rng),
+        holes=log_uniform(0.001, 0.08, rng),
         baseline=rng.uniform(0.02, 0.08),
         camera=camera,
     )
@@ -135,7 +136,3 @@ def _furniture(solids: Sequence[Solid], table: bool, rng: np.random.Generator) -
             slabs.append(Box(np.array([half[0] + 0.2, 0, 1]), np.array([0.02, 2 * half[1], 4])))
     yaw = Rotation.from_euler("z", rng.uniform(-0.5, 0.5)).as_matrix()
     return [moved(slab, yaw, np.zeros(3)) for slab in slabs]
-
-
-def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from geon_lab.geometry.solids import Box, Solid, Sphere
 from geon_lab.primitives.scene_model import SceneModel
@@ -52,6 +53,7 @@ def score_scene(
         row["named"] = max(pixels_called, key=pixels_called.__getitem__) == shapes[k]
         if best and iou >= 0.5:
             matched.add(best.id)
+            row["part"] = best.id
             row |= fit_errors(best.solid, solids[k - 1]) if solids and best.solid else {}
         objects.append(row)
     return objects, [
@@ -75,6 +77,17 @@ def fit_errors(found: Solid, true: Solid) -> dict[str, float]:
             cosine = found.axis @ true.axis if true.shape == "cone" else abs(found.axis @ true.axis)
             errors["axis_degrees"] = np.degrees(np.arccos(np.clip(cosine, -1, 1)))
     return errors
+
+
+def size_errors(found: Solid, true: Solid) -> dict[str, float]:
+    """Return each size's error in metres, by its name. That of a radius is the diameter's."""
+    if isinstance(found, Box) and isinstance(true, Box):
+        # Each edge is compared with the true one that runs the same way.
+        _, same_way = linear_sum_assignment(np.abs(found.rotation.T @ true.rotation), maximize=True)
+        errors = np.abs(found.size - true.size[same_way])[np.argsort(-found.size)]
+        return {f"edge_{n}": error for n, error in enumerate(errors.tolist(), start=1)}
+    names = {"radius": 2, "height": 1}.items()
+    return {n: k * abs(getattr(found, n) - getattr(true, n)) for n, k in names if hasattr(true, n)}
 
 
 def summarize(scores: Sequence[tuple[list[dict], list[dict]]]) -> dict[str, float]:

@@ -59,7 +59,7 @@ def osd_names(split: str = "") -> list[str]:
 
 def osd_scene(name: str) -> Labelled:
     """Read a scene of the Object Segmentation Database (``geon-lab download osd``)."""
-    millimeters, labels = _read_pair(f"osd/{name}")
+    millimeters, labels = read_depth_and_labels(f"osd/{name}")
     # 0 is nothing and 1 to 9 the table; from 20 up, the last digit counts an object's pieces.
     part_map = np.select([labels == 0, labels < 20], [IGNORED, 0], labels // 10)
     rows = read_table("classes").loc[lambda table: table["scene"] == name]
@@ -70,12 +70,13 @@ def osd_scene(name: str) -> Labelled:
 def edinburgh_scenes() -> Iterator[Labelled]:
     """Yield eight Kinect views of three balls and a polyhedron, with no background."""
     for view in range(1, 16, 2):
-        tenths, labels = _read_pair(f"edinburgh/view{view:02}")
+        tenths, labels = read_depth_and_labels(f"edinburgh/view{view:02}")
         image = RangeImage.from_depth(tenths / 10_000, EDINBURGH_CAMERA)
         shapes = {1: "other", 2: "sphere", 3: "sphere", 4: "sphere"}
         yield Labelled(image, np.where(labels, labels, IGNORED), shapes, least_pixels=300)
 
 
-def _read_pair(stem: str) -> list[np.ndarray]:
+def read_depth_and_labels(stem: str) -> list[np.ndarray]:
+    """Read ``STEM_depth.png`` and ``STEM_label.png`` from ``range`` in the data folder."""
     paths = (data_folder() / "range" / f"{stem}_{kind}.png" for kind in ("depth", "label"))
     return [np.array(Image.open(path)).astype(int) for path in paths]

@@ -1,210 +1,127 @@
-"""Fit a solid to a set of pixels, and measure how well it explains them."""
+"""Fit one shape to a region, and measure how well it explains the region's points."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Self
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives.solid_fitting import distance
-from geon_lab.primitives.solid_fitting.distance import BOX, CONE, HIGH, LOW, RADIUS, ROUND, TAPER
-from geon_lab.primitives.solid_fitting.guesses import guesses, principal_axes
-from geon_lab.primitives.solid_fitting.pixel_sets import spread
-from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, nearest_faces
+from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, refine
+from geon_lab.primitives.solid_fitting.shapes import FITTED
+from geon_lab.primitives.solid_fitting.visibility import Sight
 
 LARGEST = 0.75  # metres: anything longer is furniture or architecture
-SLACK = 0.0025  # metres
-SPILL_COST = 1.5  # a pixel seen through a solid undoes this many that lie on it
-TRUST = 0.05  # the worth of one nat of the classifier's vote, in units of `Fit.quality`
-GOOD = 0.9  # a fidelity at which the search stops
-UNKNOWNS = {"sphere": 4, "cylinder": 7, "cone": 7, "box": 7}  # each costs two pixels
+GOOD_SCORE = 0.85  # no further starts are tried after one this good
+EMPTY_PENALTY = 1.5  # a share of the solid that was seen through undoes this share of inliers
+BULK_PENALTY = 0.05  # for each time that the solid is longer than all that was seen of it
+UPRIGHT_BONUS = 0.06  # things usually stand, and noise tilts a free fit to gain a little
+THINNEST = 0.001  # metres between two faces, until the hidden one is inferred
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """A set of pixels, and the few of its points that stand for it."""
+class Fit(NamedTuple):
+    """One explanation of a region.
 
-    pixels: np.ndarray
-    points: np.ndarray
-    normals: np.ndarray
-    pitch: float  # metres between pixels
-    tolerance: float  # metres from a surface within which a point is on it
+    Attributes
+    ----------
+    shape : str
+    faces : Model
+        The model with only the faces that were seen.
+    model : Model
+        The same, closed where the points end.
+    inliers : float
+        About the share of the points that lie on it.
+    sight : Sight
+        What the camera saw where it would be.
+    score : float
+        The inliers less the penalties: 1 for a perfect explanation.
+    is_upright : bool
+        Whether its third axis was held square to the region's ground.
+    """
 
-    @classmethod
-    def of(cls, surface: Surface, pixels: np.ndarray, crease: float = 1.0) -> Self:
-        """Take points that are clear of any ``crease`` this strong, if there are enough."""
-        inner = surface.clear_of(pixels, crease)  # an outline is mixed with what is behind it
-        few = spread(inner if len(inner) > max(0.4 * len(pixels), 20) else pixels, 160)
-        points = surface.points(few)
-        pitch = float(points[:, 2].sum()) / len(few) / surface.focal
-        noise = float(surface.noise.ravel()[few].sum()) / len(few)
-        size = min(pitch * math.sqrt(len(pixels)), 0.3)
-        # Sensor noise, and by how much real things stray from an ideal solid, large ones more.
-        tolerance = math.hypot(3 * noise, SLACK, 0.5 * pitch, 0.02 * size)
-        return cls(pixels, points, surface.normals(few), pitch, tolerance)
-
-    @property
-    def width(self) -> float:
-        """The side, in metres, of a square that would cover as many pixels."""
-        return self.pitch * math.sqrt(len(self.pixels))
-
-    def heights(self, model: np.ndarray) -> np.ndarray:
-        """Return how far outside a model each point lies, in tolerances."""
-        return distance.distances(model, self.points) / self.tolerance
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """One explanation of a sample. ``faces`` is the model with its unseen sides still open."""
-
-    sample: Sample
     shape: str
-    faces: np.ndarray
-    model: np.ndarray
-    agreement: float  # about the share of the pixels that lie on the solid
-    spill: float  # pixels at which the sensor saw through the solid, for each of its own
-    inside: float = 0.0  # how deep in ``faces`` points were taken for a face seen edge-on
-    doubt: float = 0.0  # how contrived the explanation is, in units of agreement
-    vote: float = 1.0  # the classifier's probability for this shape
-
-    @property
-    def fidelity(self) -> float:
-        """Geometry's verdict: 1 for a perfect explanation, and 0 or less for a useless one."""
-        return self.agreement - SPILL_COST * self.spill
-
-    @property
-    def quality(self) -> float:
-        """That verdict together with Occam's and the classifier's."""
-        return self.fidelity - self.doubt + TRUST * math.log(self.vote)
-
-    @property
-    def worth(self) -> float:
-        """The quality in pixels, which can be added over parts."""
-        return max(self.quality, 0) * len(self.sample.pixels)
+    faces: Model
+    model: Model
+    inliers: float
+    sight: Sight
+    score: float
+    is_upright: bool
 
 
-def best_fit(
-    surface: Surface, sample: Sample, votes: Mapping[str, float], starts: Sequence[Fit] = ()
-) -> Fit | None:
-    """Try the shapes in the order of their votes, until no later one could win."""
+def fit_shape(frame: Frame, region: Region, shape: str) -> Fit | None:
+    """Return the best solid of one shape for a region; None if no solid of a part's size fits."""
     best = None
-    for shape, vote in sorted(votes.items(), key=lambda item: -item[1]):
-        if vote < 0.05 or (best and best.quality > 0.98 + TRUST * math.log(vote)):
-            break
-        if shape == "background":
-            continue
-        if shape in SHAPES:
-            models = [fit.faces for fit in starts if fit.shape == shape]
-            fit = fit_shape(surface, sample, shape, models)
-        else:
-            # A learned shape has no surface to check, so its vote stands in for the agreement.
-            box = bounding_box(sample.points)
-            fit = Fit(sample, shape, box, box, 0.75 + 0.2 * vote, 0.0) if vote > 0.2 else None
-        if fit and (fit := replace(fit, vote=vote)).quality > (best.quality if best else 0):
-            best = fit
-    return best
-
-
-def fit_shape(
-    surface: Surface, sample: Sample, shape: str, starts: Sequence[np.ndarray] = ()
-) -> Fit | None:
-    """Return the best primitive of one shape, from the given models or from fresh guesses."""
-    best = None
-    for start in chain(starts, guesses(SHAPES.index(shape), sample.points, sample.normals)):
-        faces = distance.refine(start, sample.points, sample.tolerance, 7)
-        best = _better(surface, sample, shape, faces, best)
-        if shape == "box" and not (best and best.agreement > GOOD):
-            faces = distance.skewed(faces, sample.points, sample.tolerance)
-            best = _better(surface, sample, shape, faces, best, handicap=0.02)
-        if shape == "cone" and np.isfinite(faces[LOW, 2]) and not (best and best.fidelity > GOOD):
-            for taper in (0.3, 0.5, 0.9):  # seen from below, its taper is anyone's guess
-                best = _better(surface, sample, shape, _with_taper(faces, taper), best)
-        if best and best.fidelity > GOOD:
+    for start, is_upright in _starts(region, shape):
+        refined = refine(start, region.points, region.tolerance, UPRIGHT if is_upright else FREE)
+        # With little of a round side in view, least squares can run away from a sound start.
+        for faces in refined, start:
+            model, inliers = closed(faces, region.points, region.tolerance)
+            lengths = model.lengths.tolist()
+            if not all(0 < length < LARGEST for length in lengths):
+                continue
+            bulk = max(max(lengths) / region.length - 1, 0)
+            score = inliers - BULK_PENALTY * bulk + UPRIGHT_BONUS * is_upright
+            if best and score < best.score:
+                break
+            sight = frame.sight(region, model)
+            score -= EMPTY_PENALTY * sight.empty
+            if best is None or score > best.score:
+                best = Fit(shape, faces, model, inliers, sight, score, is_upright)
+            if score > inliers - UPRIGHT_BONUS:
+                break
+        if best and best.score > GOOD_SCORE + UPRIGHT_BONUS * best.is_upright:
             break
     return best
 
 
-def _better(
-    surface: Surface,
-    sample: Sample,
-    shape: str,
-    faces: np.ndarray,
-    best: Fit | None,
-    handicap: float = 0.0,
-) -> Fit | None:
-    """Close an open model, and return its fit if that beats the best so far."""
-    points, tolerance = sample.points, sample.tolerance
-    # A face too thin to show its normal still shows as points inside the open model.
-    for inside in (tolerance, np.inf) if shape in ("box", "cylinder") else (tolerance,):
-        model = distance.closed(faces, points, tolerance, inside)
-        agreement = distance.agreement(model, points, tolerance) - handicap
-        if agreement > (best.quality + 0.01 if best else 0.2) and is_plausible(model):
-            doubt = 2 * UNKNOWNS[shape] / len(sample.pixels)
-            if shape == "cylinder":
-                doubt += _doubt_of_disc(surface, sample, faces, model)
-            fit = Fit(
-                sample,
-                shape,
-                faces,
-                model,
-                agreement,
-                spill_of(surface, sample, model),
-                inside,
-                doubt,
-            )
-            best = fit if best is None or fit.quality > best.quality else best
-    return best
+def _starts(region: Region, shape: str) -> Iterator[tuple[Model, bool]]:
+    known = FITTED[shape]
+    if region.ground and known.standing:
+        yield known.standing(region.points, region.normals, region.ground.normal), True
+    for start in known.starts(region.points, region.normals):
+        yield start, False
 
 
-def _doubt_of_disc(surface: Surface, sample: Sample, faces: np.ndarray, model: np.ndarray) -> float:
-    """A thin disc is seldom a cylinder, unless the view could be hiding a longer side."""
-    radius = model[ROUND, RADIUS]
-    if model[HIGH, 2] - model[LOW, 2] > max(2.5 * sample.tolerance, 0.8 * radius):
-        return 0.0
-    longer = model.copy()
-    far, sign = (LOW, -1) if np.isinf(faces[LOW, 2]) else (HIGH, 1)
-    longer[far, 2] += sign * 1.5 * radius
-    return min(spill_of(surface, sample, longer), 0.1)
+@kernel
+def closed(faces: Model, points: np.ndarray, tolerance: float) -> tuple[Model, float]:
+    """Close each open side where the inliers end. Return that model, and its share of inliers.
+
+    A face too thin to show its normal still shows as points inside the open model. So it is also
+    closed round those, and whichever has the more inliers is kept.
+    """
+    found, places, _ = nearest_faces(faces, points)
+    best, most = faces, -1.0
+    for depth in (tolerance, np.inf):
+        low, high = np.full(3, np.inf), np.full(3, -np.inf)
+        for i in range(len(points)):
+            if -depth < found[i] < tolerance:
+                for k in range(3):
+                    low[k], high[k] = min(low[k], places[i, k]), max(high[k], places[i, k])
+        if low[0] > high[0]:  # no point is on it
+            low[:], high[:] = 0, 0
+        model, inliers = with_ends(faces, low, high), 0.0
+        for residual in nearest_faces(model, points)[0]:
+            inliers += max(0.0, 1 - (residual / tolerance) ** 2) / len(points)
+        if inliers > most + 1 / len(points):  # a single point is no reason for a larger solid
+            best, most = model, inliers
+    return best, most
 
 
-def _with_taper(cone: np.ndarray, taper: float) -> np.ndarray:
-    """Return a cone on the same base."""
-    other = cone.copy()
-    other[ROUND, RADIUS] += (taper - cone[ROUND, TAPER]) * cone[LOW, 2]
-    other[ROUND, TAPER] = taper
-    return other
-
-
-def spill_of(surface: Surface, sample: Sample, model: np.ndarray) -> float:
-    """Return the pixels at which the sensor saw through a solid, for each of the sample's own."""
-    margins = 0.8 * sample.pitch, 1.5 * sample.tolerance
-    through = distance.seen_through(model, sample.pixels, surface.rays, surface.depth, *margins)
-    return through / len(sample.pixels)
-
-
-def is_plausible(model: np.ndarray) -> bool:
-    """Say whether a closed model is a proper solid of a size that a part can have."""
-    radius, taper, kind = model[ROUND].tolist()
-    lengths = [
-        high - low for low, high in zip(model[LOW].tolist(), model[HIGH].tolist(), strict=True)
-    ]
-    if kind == CONE:
-        base = radius - taper * model[LOW, 2]
-        lengths = [2 * base, base / taper] if 0.08 < taper < 3 else [0]
-    elif kind != BOX:
-        lengths = [2 * radius, 2 * radius if kind == distance.SPHERE else lengths[2]]
-    return all(0 < length < LARGEST for length in lengths)
-
-
-def bounding_box(points: np.ndarray) -> np.ndarray:
-    """Return the box round some points that lies along their principal axes, as a model."""
-    middle = points.mean(axis=0)
-    axes = principal_axes(points)
-    axes[0] *= np.sign(np.linalg.det(axes))
-    model = distance.open_model(BOX, axes, middle, 0.0, 0.0)
-    along = (points - middle) @ axes.T
-    model[LOW], model[HIGH] = along.min(axis=0), along.max(axis=0)
-    return model
+@kernel
+def with_ends(faces: Model, low: np.ndarray, high: np.ndarray) -> Model:
+    """Put the open flat sides at ``low`` and ``high``, and bound the round side by its radius."""
+    axes, origin, bounds, radius, taper, bulge = faces
+    bounds = bounds.copy()
+    for k in range(3):
+        if np.isinf(bounds[LOW, k]):
+            bounds[LOW, k] = min(low[k], bounds[HIGH, k] - THINNEST)
+        if np.isinf(bounds[HIGH, k]):
+            bounds[HIGH, k] = max(high[k], bounds[LOW, k] + THINNEST)
+    if taper:
+        bounds[HIGH, 2] = radius / taper if taper > 0 else -np.inf  # the apex
+    if np.isfinite(radius):
+        widest = radius - taper * bounds[LOW, 2]
+        for k in range(3 if bulge else 2):
+            bounds[LOW, k], bounds[HIGH, k] = -widest, widest
+    return Model(axes, origin, bounds, radius, taper, bulge)

@@ -1,40 +1,64 @@
-"""The shipped grouping stage: geometry groups, the classifier names, and solids verify."""
+"""Our own grouping stage. `SolidGrouping.explain` holds its steps, in order."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.scene_model import Part, SceneModel
-from geon_lab.primitives.solid_fitting import distance
-from geon_lab.primitives.solid_fitting.fitting import Fit
-from geon_lab.primitives.solid_fitting.measuring import complete, measure
-from geon_lab.primitives.solid_fitting.outlines import label_pixels
-from geon_lab.primitives.solid_fitting.pixel_sets import spread
-from geon_lab.primitives.solid_fitting.relations import relate, upward
-from geon_lab.primitives.solid_fitting.search import Search
-from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces
+from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
+from geon_lab.primitives.solid_fitting.measuring import measure_parts, size_evidence
+from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
+from geon_lab.primitives.solid_fitting.relations import find_supports, relate
+from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
 from geon_lab.primitives.stages import Scorer
+
+NARROWEST_IMAGE = 16  # working pixels; a narrower one cannot hold a part
+SMALLEST = 0.03  # metres: a part's longest size. It is 4 cm, less what a camera rounds off.
+SURE_SIZE = 0.8  # a size that is less likely than this to be right is called guessed
+
+
+class Explanation(NamedTuple):
+    """A scene model with its working, from which the judges learn and lessons draw.
+
+    Attributes
+    ----------
+    scene : SceneModel
+    frame : Frame
+        The segments and the background's planes.
+    candidates : list of Candidate
+        Every region that was named, kept or not.
+    trials : list of Trial
+        Every pair of regions that might have been joined.
+    sizes : list of dict
+        For each part, the evidence on each of its sizes.
+    """
+
+    scene: SceneModel
+    frame: Frame
+    candidates: list[Candidate]
+    trials: list[Trial]
+    sizes: list[dict[str, list[float]]]
 
 
 class SolidGrouping(BaseEstimator):
-    """Cut the image at concavities, name each region, and let fitted solids split and merge them.
+    """Cut the image into things, name each with the scorer's help, and fit it with a solid.
 
     Parameters
     ----------
-    first_look, second_look
-        Patches classified in every region, and in one whose first patches disagree.
-    max_pixels
-        Larger images are averaged down to this many pixels for the geometry.
-    least_confidence
+    first_look, second_look : int
+        Patches scored in every region, and in one whose first patches disagree.
+    max_pixels : int
+        Larger images are averaged down to this many pixels. The segmenter was trained on images
+        of 176×144 to 320×240.
+    least_confidence : float
         Less confident parts are left out.
-    calibration
-        Weights of the logistic regression from `evidence` to confidence; the default is the
-        shipped recogniser's, rounded.
+    judges : Judges or None
+        Who decides what is kept, joined and measured; None for those that ship with the package.
     """
 
     def __init__(
@@ -42,77 +66,78 @@ class SolidGrouping(BaseEstimator):
         first_look: int = 8,
         second_look: int = 24,
         max_pixels: int = 110_000,
-        least_confidence: float = 0.1,
-        calibration: Sequence[float] = (-41.3, 25.4, -21.3, 4.0, -0.4, 10.0, 0.7, 1.1),
+        least_confidence: float = 0.4,
+        judges: Judges | None = None,
     ) -> None:
         self.first_look = first_look
         self.second_look = second_look
         self.max_pixels = max_pixels
         self.least_confidence = least_confidence
-        self.calibration = calibration
+        self.judges = judges
 
     def group(self, image: RangeImage, scorer: Scorer) -> SceneModel:
-        """Return the parts of an image."""
-        return self.explain(image, scorer)[0]
+        """Find the parts of an image.
 
-    def explain(self, image: RangeImage, scorer: Scorer) -> tuple[SceneModel, list[list[float]]]:
-        """Return the parts of an image, and the `evidence` for each."""
-        if min(image.shape) < 8 * math.ceil(math.sqrt(image.depth.size / self.max_pixels)):
-            return SceneModel(np.zeros(image.shape, np.int32), []), []  # too narrow to hold a part
-        surface = Surface.from_image(image, self.max_pixels)
-        search = Search(surface, partial(self._vote, image, scorer, surface))
-        search.run()
-        clues = {fit: evidence(surface, fit) for fit in search.fits}
-        confidence = {fit: float(expit(np.dot(self.calibration, clues[fit]))) for fit in clues}
-        fits = [fit for fit in clues if confidence[fit] >= self.least_confidence]
-        labels = label_pixels(surface, fits, search.planes)
-        owned = np.flatnonzero(labels)
-        owners = labels.ravel()[owned]
-        models = [measure(surface, fit, owned[owners == k]) for k, fit in enumerate(fits, start=1)]
-        models = complete(surface, fits, models, search.planes)
-        parts = [
-            Part(k, fit.shape, confidence[fit], distance.solid_from_model(model))
-            for k, (fit, model) in enumerate(zip(fits, models, strict=True), start=1)
-        ]
-        relations = relate(models, upward(search.planes, models))
-        return SceneModel(surface.enlarge(labels, image), parts, relations), [
-            clues[fit] for fit in fits
-        ]
+        Parameters
+        ----------
+        image : RangeImage
+        scorer : Scorer
+            Scores patches; only the shapes among its classes are looked for.
 
-    def _vote(
-        self,
-        image: RangeImage,
-        scorer: Scorer,
-        surface: Surface,
-        pixels: np.ndarray,
-    ) -> dict[str, float]:
-        """Pool the scores of a few patches, and of more where those leave doubt."""
-        places = np.divmod(
-            spread(pixels, max(self.first_look, self.second_look)), surface.depth.shape[1]
-        )
-        centers = np.column_stack(places) * surface.step + surface.step // 2
-        scores = scorer.scores(image, centers[: self.first_look])
-        if _pooled(scores).max() < 0.9 and len(centers) > self.first_look:
-            scores = np.vstack([scores, scorer.scores(image, centers[self.first_look :])])
-        return dict(zip(scorer.classes_.tolist(), _pooled(scores).tolist(), strict=True))
+        Returns
+        -------
+        SceneModel
+            The parts, the largest first.
+        """
+        step = math.ceil(math.sqrt(image.depth.size / self.max_pixels))
+        if min(image.shape) < NARROWEST_IMAGE * step:
+            return SceneModel(np.zeros(image.shape, np.int32), [])
+        return self.explain(image, scorer).scene
+
+    def explain(self, image: RangeImage, scorer: Scorer) -> Explanation:
+        """Find the parts as `group` does, and return them with the working.
+
+        Parameters
+        ----------
+        image : RangeImage
+        scorer : Scorer
+
+        Returns
+        -------
+        Explanation
+        """
+        judges = self.judges or shipped_judges()
+        # 1. Cut: which pixels are things, which belong together, and where the tables are.
+        frame = Frame(image, self.max_pixels)
+        # 2. Name: fit the shapes that the networks suggest, and judge each fit.
+        namer = Namer(frame, scorer, judges, self.first_look, self.second_look)
+        candidates = [namer.name([number]) for number in namer.worth_naming()]
+        # 3. Join the pieces of one thing.
+        candidates, trials = join_pieces(namer, candidates)
+        # 4. Keep the likely ones.
+        kept = sorted(filter(self._is_kept, candidates), key=lambda c: -len(c.region.pixels))
+        # 5. Measure, infer the hidden sides, and say which sizes are guesses.
+        measured = measure_parts(frame, kept)
+        parts, sizes, part_of_segment = [], [], np.zeros(len(frame.agreement), np.int32)
+        for k, (part, both) in enumerate(zip(kept, measured, strict=True), start=1):
+            sizes.append(size_evidence(frame, part, both) if part.fit else {})
+            solid = FITTED.get(str(part.shape), BOX).solid(both.model)
+            guessed = _guessed(judges, sizes[-1]) if part.fit else tuple(BOX.sizes(both.model))
+            parts.append(Part(k, str(part.shape), part.confidence, solid, guessed))
+            part_of_segment[part.region.is_own] = k
+        # 6. Relate: what they stand on, and which touch.
+        models = [both.model for both in measured]
+        supports = find_supports(frame.planes, [part.region.ground for part in kept], models)
+        up = supports[0].normal if supports else None
+        part_map = frame.surface.enlarge(part_of_segment[frame.segments], image)
+        scene = SceneModel(part_map, parts, relate(models, up), up, supports)
+        return Explanation(scene, frame, candidates, trials, sizes)
+
+    def _is_kept(self, candidate: Candidate) -> bool:
+        is_tiny = candidate.fit is not None and candidate.fit.model.lengths.max() < SMALLEST
+        return bool(candidate.shape) and candidate.confidence >= self.least_confidence and not is_tiny
 
 
-def evidence(surface: Surface, fit: Fit) -> list[float]:
-    """Return what a part's confidence depends on, after a constant 1."""
-    sample = fit.sample
-    return [
-        1.0,
-        fit.agreement,
-        min(fit.spill, 0.2),
-        fit.vote,
-        math.log(fit.vote),
-        surface.outlined(sample.pixels),
-        math.log(min(len(sample.pixels), 1000)),
-        math.log(min(sample.width / sample.tolerance, 20)),
-    ]
-
-
-def _pooled(scores: np.ndarray) -> np.ndarray:
-    """The geometric mean, with a floor so that no single patch has a veto."""
-    pooled = np.exp(np.log(scores + 0.005).sum(axis=0) / len(scores))
-    return pooled / pooled.sum()
+def _guessed(judges: Judges, evidence: dict[str, list[float]]) -> tuple[str, ...]:
+    sureness = judges.probabilities("is_measured", list(evidence.values()))
+    return tuple(name for name, sure in zip(evidence, sureness, strict=True) if sure < SURE_SIZE)

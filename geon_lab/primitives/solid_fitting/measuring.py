@@ -1,133 +1,156 @@
-"""Give each part its final size, hidden side included."""
+"""Give each part its final size, hidden sides included, and gather evidence on each size."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.geometry.solids import SHAPES
-from geon_lab.primitives.solid_fitting import distance
-from geon_lab.primitives.solid_fitting.distance import AXES, HIGH, LOW, ORIGIN
-from geon_lab.primitives.solid_fitting.fitting import Fit, bounding_box, is_plausible, spill_of
-from geon_lab.primitives.solid_fitting.pixel_sets import spread
-from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.primitives.solid_fitting.fitting import LARGEST, Fit, with_ends
+from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, extent, nearest_faces, residuals
+from geon_lab.primitives.solid_fitting.naming import Candidate, log_odds
+from geon_lab.primitives.solid_fitting.pixels import spread
+from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
+from geon_lab.primitives.solid_fitting.shapes import FITTED
+from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
 
-FLAT_SIDES = {
-    "box": list(product((LOW, HIGH), range(3))),
-    "cylinder": [(LOW, 2), (HIGH, 2)],
-    "cone": [(LOW, 2)],
-}
+POINTS = 600  # for the last fit
+STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
+SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
+FLAT = 2.5  # tolerances: a solid no thicker than this is a face, seen without its body
+LEVEL = float(np.cos(np.radians(12)))  # a face this close to parallel can rest on a plane
+LONGEST_DROP = 4.0  # widths: how far down to a support a hidden side is taken
+BODIES = (0.6, 0.3, 0.15)  # depths to try for a lone face, as shares of its width
+SEEN_THROUGH = 0.1  # the share of a hidden extension that may be so, by noise
 
 
-def measure(surface: Surface, fit: Fit, pixels: np.ndarray) -> np.ndarray:
-    """Fit the solid once more, to more points, and close it at the part's true outline."""
-    points, tolerance = surface.points(spread(pixels, 800)), fit.sample.tolerance
-    if fit.shape not in SHAPES:
-        firm = surface.clear_of(pixels, 3.0)  # mixed pixels would stretch the box
-        return bounding_box(surface.points(spread(firm, 2000)) if len(firm) > 20 else points)
-    faces = fit.faces.copy()
-    if fit.shape == "box":  # square it up, should its faces have been allowed to tilt
-        left, _, right = np.linalg.svd(faces[AXES])
-        faces[AXES] = left @ right
-    inner = surface.clear_of(fit.sample.pixels, 1.0)
-    if len(inner) > 40:
-        # Smoothing shrinks a curved surface, so the last word goes to the points as measured.
-        raw = surface.points(spread(inner, 1000), smoothed=False)
-        for _ in range(3):
-            faces = distance.refine(
-                faces, distance.noise_along_normals(faces, raw), 1.5 * tolerance, 1
+class Measured(NamedTuple):
+    """A part's closed model, before and after its hidden sides were inferred."""
+
+    seen: Model
+    model: Model
+
+
+def measure_parts(frame: Frame, parts: Sequence[Candidate]) -> list[Measured]:
+    """Return the models of the parts, in their order."""
+    seen = [_as_seen(frame, part) for part in parts]
+    models = []
+    for part, model in zip(parts, seen, strict=True):
+        others = [other for other in seen if other is not model]
+        models.append(_completed(frame, part.region, part.fit, model, others) if part.fit else model)
+    return list(map(Measured, seen, models))
+
+
+def _as_seen(frame: Frame, part: Candidate) -> Model:
+    """Fit once more, to more points, and close the solid at the part's outline."""
+    region, fit = part.region, part.fit
+    if fit is None:
+        return bounding_box(frame.surface.points(spread(region.inner, 3 * POINTS)))
+    # Smoothing shrinks a curved surface, so the last word goes to the points as measured.
+    raw, faces = frame.surface.points(spread(region.inner, POINTS), smooth=False), fit.faces
+    for _ in range(2):
+        steadied = noise_along_normals(faces, raw)
+        faces = refine(faces, steadied, 2 * region.tolerance, UPRIGHT if fit.is_upright else FREE)
+    if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * region.tolerance):
+        faces = fit.faces  # it is running away again
+    points = frame.surface.points(spread(region.pixels, POINTS))
+    off_faces, places, _ = nearest_faces(faces, points)
+    is_on = np.abs(off_faces) < region.tolerance
+    is_on |= np.abs(residuals(fit.model, points)) < region.tolerance / 2
+    if not is_on.any():
+        return fit.model
+    # A few stray points must not set the size: see where the crowd of them thins out.
+    places, few = np.sort(places[is_on], axis=0), int(STRAY_SHARE * np.count_nonzero(is_on))
+    low, high = (
+        ordered[few] + (ordered[few] - ordered[3 * few]) / 2 for ordered in (places, places[::-1])
+    )
+    model = with_ends(faces, low, high)
+    return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
+
+
+def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: list[Model]) -> Model:
+    """Take each unseen side down to what it stands on, or give a lone face a body."""
+    for end, axis in FITTED[fit.shape].flat_ends:
+        outward = model.axes[:, axis] * (1 if end == HIGH else -1)
+        if np.isfinite(fit.faces.bounds[end, axis]):
+            continue
+        lengths = model.lengths.tolist()
+        length = lengths.pop(axis)
+        is_face = length < FLAT * region.tolerance and np.isfinite(fit.faces.bounds[1 - end, axis])
+        reaches = [min(lengths) * share - length for share in BODIES] if is_face else []
+        if region.ground and outward @ region.ground.normal < -LEVEL:
+            drop = _drop(model, outward, region, others)
+            if -SIZE_PRECISION < drop < LONGEST_DROP * max(min(lengths), length / 2):
+                reaches = [drop, *(reach for reach in reaches if reach < drop)]
+        for reach in reaches:
+            is_hidden = reach < region.tolerance or (
+                frame.sight(region, _slab(model, end, axis, reach)).empty < SEEN_THROUGH
             )
-    on_it = points[np.abs(distance.distances(fit.faces, points)) < max(tolerance, fit.inside)]
-    model = distance.closed(faces, on_it, 4 * tolerance, np.inf)
-    if len(on_it) > 100:
-        # A few stray pixels must not set the size: see where the crowd of them thins out.
-        along = np.sort((on_it - faces[ORIGIN]) @ faces[AXES].T, axis=0)
-        few = len(along) // 60
-        for side, ordered, tighter in (LOW, along, np.maximum), (HIGH, along[::-1], np.minimum):
-            end = ordered[few] + 0.5 * (ordered[few] - ordered[4 * few])
-            is_free = np.isinf(faces[side]) & np.isfinite(model[side])
-            model[side, is_free] = tighter(model[side], end)[is_free]
-    return model if is_plausible(model) else fit.model
-
-
-def complete(
-    surface: Surface,
-    fits: Sequence[Fit],
-    models: Sequence[np.ndarray],
-    planes: Sequence[np.ndarray],
-) -> list[np.ndarray]:
-    """Move each unseen side to where it probably is.
-
-    One that has run into a neighbour is pulled back. One that faces a table goes down to it, and a
-    lone flat face gets a body, as far as the sensor would not have seen that.
-    """
-    models, sides = list(models), list(_unseen_sides(fits))
-    for i, j in combinations(range(len(fits)), 2):
-        if distance.gap_between(distance.shrunk(models[i], 0.008), models[j]) == 0:
-            cuts = [
-                (*_cut_short(fits[n], models[n], side, k, models[i + j - n]), n)
-                for n, side, k in sides
-                if n in (i, j)
-            ]
-            lost, shorter, n = min(cuts, key=lambda cut: cut[0], default=(1.0, models[i], i))
-            if lost < 0.35:
-                models[n] = shorter
-    # Flat faces get their bodies first, so that what stands on them does not reach the table.
-    sides.sort(key=lambda s: models[s[0]][HIGH, s[2]] - models[s[0]][LOW, s[2]])
-    for i, side, k in sides:
-        for reach in _reaches(models[i], side, k, planes, fits[i].sample.tolerance):
-            longer = models[i].copy()
-            longer[side, k] += reach if side == HIGH else -reach
-            if _is_hidden(surface, fits[i], models[i], longer, models):
-                models[i] = longer
+            if is_hidden and region.pitch < length + reach < LARGEST:
+                longer = model.moved_out(end, axis, reach)
+                model = with_ends(longer, *longer.bounds)
                 break
-    return models
+    return model
 
 
-def _unseen_sides(fits: Sequence[Fit]) -> Iterator[tuple[int, int, int]]:
-    """Yield the part, the row and the axis of each flat side that no pixel lies on."""
-    for i, fit in enumerate(fits):
-        for side, k in FLAT_SIDES.get(fit.shape, []):
-            if np.isinf(fit.faces[side, k]):
-                yield i, side, k
+def _drop(model: Model, down: np.ndarray, region: Region, others: list[Model]) -> float:
+    """Return how far a solid's foot is above the ground, or above a part that lies between."""
+    assert region.ground
+    top, foot = extent(model, down)
+    sole = model.center + (foot - model.center @ down) * down
+    drop = float((region.ground.point - sole) @ region.ground.normal / (down @ region.ground.normal))
+    for other in others:
+        level = extent(other, down)[0]
+        if max(top + region.tolerance, foot - SIZE_PRECISION) < level < foot + drop:
+            # Its top may be seen only at the rim, so ask whether the sole's middle is over it.
+            over = np.abs(other.local(sole + (level - foot) * down) - other.local(other.center))
+            if (over < other.lengths / 2 + region.tolerance).all():
+                drop = level - foot
+    return drop
 
 
-def _cut_short(
-    fit: Fit, model: np.ndarray, side: int, k: int, other: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """End a solid where another begins. Return the share of its points that it loses, and it."""
-    sign, shorter = 1 if side == HIGH else -1, model.copy()
-    outward = sign * model[k]
-    level = distance.extent(other, outward)[0]
-    shorter[side, k] = sign * (level - outward @ model[ORIGIN])
-    lost = np.mean(fit.sample.points @ outward > level) if is_plausible(shorter) else 1
-    return float(lost), shorter
+def _slab(model: Model, end: int, axis: int, reach: float) -> Model:
+    """Return the piece that moving one side out by ``reach`` would add."""
+    slab = model.moved_out(end, axis, reach)
+    slab.bounds[1 - end, axis] = model.bounds[end, axis]
+    is_flat = (end, axis) in ((LOW, 2), (HIGH, 2)) and not model.bulge
+    return slab if is_flat and not (model.taper and end == HIGH) else slab._replace(radius=np.inf)
 
 
-def _reaches(
-    model: np.ndarray, side: int, k: int, planes: Sequence[np.ndarray], tolerance: float
-) -> list[float]:
-    """Suggest how far to move one side, the most likely first."""
-    outward, reaches = model[k] * (1 if side == HIGH else -1), []
-    lengths = (model[HIGH] - model[LOW]).tolist()
-    is_flat = lengths[k] < 2.5 * tolerance
-    width = sorted(lengths)[1] if np.isfinite(lengths[0]) else 2 * model[distance.ROUND, 0]
-    for plane in planes:
-        if plane[2] @ outward < -0.98:
-            end = model[ORIGIN] + model[side, k] * model[k]
-            height = float(distance.distances(plane, end[None])[0])
-            if 0 < height < (1.5 * width if is_flat else 0.02 + 3 * lengths[k]):
-                reaches.append(height)
-    return reaches + ([width * share for share in (1, 0.5, 0.25)] if is_flat else [])
-
-
-def _is_hidden(
-    surface: Surface, fit: Fit, model: np.ndarray, longer: np.ndarray, others: Sequence[np.ndarray]
-) -> bool:
-    """Say whether a solid could be longer without showing, or running into another."""
-    if not is_plausible(longer):
-        return False
-    if spill_of(surface, fit.sample, longer) > spill_of(surface, fit.sample, model) + 0.02:
-        return False
-    inner = distance.shrunk(longer, 0.01)
-    return all(other is model or distance.gap_between(inner, other) > 0 for other in others)
+def size_evidence(frame: Frame, part: Candidate, measured: Measured) -> dict[str, list[float]]:
+    """Return, for each size by its name, what tells whether the image shows it."""
+    region, fit, (seen, model) = part.region, part.fit, measured
+    assert fit
+    lengths, towards = model.lengths, model.center / np.linalg.norm(model.center)
+    spans = np.ptp(model.local(region.points), axis=0) / lengths
+    common = [
+        *(float(fit.shape == shape) for shape in ("box", "cone", "cylinder")),
+        *map(log_odds, (part.confidence, fit.inliers)),
+        *map(math.log, (len(region.pixels), region.pitch, region.tolerance)),
+        *fit.sight,
+        *region.outline.tolist(),
+        float(fit.is_upright),
+        float(np.isfinite(fit.faces.bounds).sum()),
+    ]
+    evidence = {}
+    for name, axis in FITTED[fit.shape].sizes(model).items():
+        ends = []
+        for end in LOW, HIGH:
+            outward = model.axes[:, axis] * (1 if end == HIGH else -1)
+            inferred = abs(model.bounds[end, axis] - seen.bounds[end, axis])
+            # Could it be longer at this end without showing?
+            beyond = frame.sight(region, _slab(model, end, axis, SIZE_PRECISION))
+            clearance = 1.0
+            if region.ground and outward @ region.ground.normal < -LEVEL:
+                foot = extent(model, region.ground.normal)[0]
+                clearance = abs(foot - region.ground.point @ region.ground.normal) / SIZE_PRECISION
+            is_face = float(np.isfinite(fit.faces.bounds[end, axis]))
+            facing = float(outward @ towards)
+            ends.append([facing, is_face, *map(math.tanh, (inferred / SIZE_PRECISION, clearance))])
+            ends[-1] += beyond
+        near, far = sorted(ends)
+        span = spans[:2].max() if name == "radius" else spans[axis]
+        own = [float(name == "radius"), math.log(lengths[axis]), math.log(lengths[axis] / lengths.max())]
+        evidence[name] = [*common, *own, min(span, 1.5), *near, *far]
+    return evidence

@@ -1,82 +1,66 @@
-"""A range image made ready for geometry: small, smooth, and marked where objects meet.
+"""A range image made ready for geometry: small and smooth, with its rays at every pixel.
 
 Nothing here knows the sensor. Its focal length and noise are measured from the image itself.
 A set of pixels is an array of flat indices into the working grid.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.solid_fitting.creases import find_creases, local_noise, share_left, smooth
 from geon_lab.primitives.solid_fitting.kernels import kernel, solve
-from geon_lab.primitives.solid_fitting.pixel_sets import clear_of, contact, flood, outlined
+from geon_lab.primitives.solid_fitting.noise import smoothed
+
+DEPTH_JUMP = 0.03  # of the depth: neighbouring pixels that differ by more are on two surfaces
+PINHOLE_POINTS = 40  # enough to fit a pinhole's six numbers
+CHORD = 3  # pixels to either side over which a normal is taken: about a centimetre
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The working grid: each pixel stands for ``step`` × ``step`` pixels of the image."""
+    """The working grid: each pixel stands for ``step`` × ``step`` pixels of the image.
+
+    Attributes
+    ----------
+    step : int
+    focal : float
+        The focal length, in working pixels.
+    rays : ndarray, shape (h, w, 2)
+        x / z and y / z, also where nothing returned.
+    raw, depth : ndarray, shape (h, w)
+        z in metres, as measured and smoothed.
+    """
 
     step: int
-    focal: float  # in working pixels
-    rays: np.ndarray  # (h, w, 2): x/z and y/z, also where nothing returned
-    raw: np.ndarray  # (h, w): z as measured
-    depth: np.ndarray  # (h, w): smoothed z
-    noise: np.ndarray  # (h, w): σ of that z
-    crease: np.ndarray  # (h, w): 1 or more at a depth jump, a concave crease or a hole
+    focal: float
+    rays: np.ndarray
+    raw: np.ndarray
+    depth: np.ndarray
 
     @classmethod
     def from_image(cls, image: RangeImage, max_pixels: int) -> Self:
-        """Shrink an image to at most ``max_pixels`` pixels, smooth it and find its creases."""
+        """Shrink an image to at most ``max_pixels`` pixels, and smooth it."""
         points = np.ascontiguousarray(image.points, dtype=np.float32)
         step = int(np.ceil(np.sqrt(image.depth.size / max_pixels)))
         pinhole, focal = ray_map(points)
         rays, raw = _shrink(points, step, pinhole)
-        noise, typical = local_noise(raw)
-        depth, focal = raw, focal / step
-        # Noise that is large beside the spacing of the pixels needs more rounds.
-        for done in range(min(int(1.9 + 1.2 * typical * focal), 5)):
-            depth = smooth(depth, noise, 5.0 if done else 8.0, focal)
-        noise *= share_left(depth, noise)
-        return cls(step, focal, rays, raw, depth, noise, find_creases(depth, noise, focal))
+        raw = _without_pinholes(raw)
+        return cls(step, focal / step, rays, raw, smoothed(raw, focal / step))
 
-    def points(self, pixels: np.ndarray, smoothed: bool = True) -> np.ndarray:
+    def points(self, pixels: np.ndarray, smooth: bool = True) -> np.ndarray:
         """Return the points, (n, 3)."""
-        return _points(self.rays, self.depth if smoothed else self.raw, pixels)
+        return _points(self.rays, self.depth if smooth else self.raw, pixels)
 
-    def normals(self, pixels: np.ndarray) -> np.ndarray:
-        """Return unit normals that face the camera, (n, 3)."""
-        return _normals(self.rays, self.depth, self.crease, pixels)
-
-    def regions(self, smallest: int) -> list[np.ndarray]:
-        """Return the regions that the creases enclose, largest first."""
-        return self.pieces(np.flatnonzero(self.crease < 1), smallest)
-
-    def pieces(self, pixels: np.ndarray, smallest: int) -> list[np.ndarray]:
-        """Return the connected pieces of a set of pixels, largest first."""
-        order, ends = flood(pixels, self.depth.shape, smallest)
-        pieces = [order[start:end] for start, end in pairwise(ends)]
-        return sorted(pieces, key=len, reverse=True)
-
-    def clear_of(self, pixels: np.ndarray, crease: float) -> np.ndarray:
-        """Return those pixels that have no crease of this strength at or beside them."""
-        return clear_of(self.crease, pixels, crease)
-
-    def contact(self, pixels: np.ndarray, others: np.ndarray) -> tuple[int, int]:
-        """Measure the border of two sets of pixels: where it is seamless, and where a groove."""
-        return contact(self.depth, self.crease, pixels, others, self.focal)
-
-    def outlined(self, pixels: np.ndarray) -> float:
-        """Return the share of a set's border that is a crease, a jump or a hole."""
-        return outlined(self.crease, pixels)
+    def normals(self, pixels: np.ndarray, segments: np.ndarray, chord: int = CHORD) -> np.ndarray:
+        """Return unit normals that face the camera, (n, 3), each from within its own segment."""
+        return _normals(self.rays, self.depth, segments, pixels, chord)
 
     def enlarge(self, labels: np.ndarray, image: RangeImage) -> np.ndarray:
         """Carry labels from the working grid back to the image's own pixels."""
         if self.step == 1:
-            return labels
+            return labels * (image.depth > 0)
         return _enlarge(labels, self.depth, np.asarray(image.depth, np.float32), self.step)
 
 
@@ -85,7 +69,7 @@ def ray_map(points: np.ndarray) -> tuple[np.ndarray, float]:
     """Fit a pinhole: (x/z, y/z) = (row, column, 1) @ map. Return the map and the focal length."""
     height, width, _ = points.shape
     normal, right, stride = np.eye(3) * 1e-9, np.zeros((3, 2)), max(1, min(height, width) // 12)
-    while stride and normal[2, 2] < 40:  # look more closely if few pixels have a return
+    while stride and normal[2, 2] < PINHOLE_POINTS:  # look more closely if few pixels have a return
         for row in range(0, height, stride):
             for column in range(0, width, stride):
                 x, y, z = points[row, column, 0], points[row, column, 1], points[row, column, 2]
@@ -115,7 +99,7 @@ def _shrink(points: np.ndarray, step: int, pinhole: np.ndarray) -> tuple[np.ndar
                 for c in range(column * step, (column + 1) * step):
                     if not middle > 0:
                         middle = points[r, c, 2]
-                    if abs(points[r, c, 2] - middle) < np.float32(0.03) * middle:
+                    if abs(points[r, c, 2] - middle) < np.float32(DEPTH_JUMP) * middle:
                         x, y, z = x + points[r, c, 0], y + points[r, c, 1], z + points[r, c, 2]
                         count += np.float32(1)
             depth[row, column] = z / count  # NaN if nothing returned
@@ -129,6 +113,17 @@ def _shrink(points: np.ndarray, step: int, pinhole: np.ndarray) -> tuple[np.ndar
 
 
 @kernel
+def _without_pinholes(depth: np.ndarray) -> np.ndarray:
+    """Bridge holes one pixel wide. Depth that is registered to a finer image is riddled with them."""
+    z = depth.ravel().copy()
+    for shift in (1, depth.shape[1]):
+        for i in range(shift, len(z) - shift):
+            if np.isnan(z[i]) and abs(z[i - shift] / z[i + shift] - 1) < DEPTH_JUMP:
+                z[i] = (z[i - shift] + z[i + shift]) / 2
+    return z.reshape(depth.shape)
+
+
+@kernel
 def _points(rays: np.ndarray, depth: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     ray, z, points = rays.reshape(-1, 2), depth.ravel(), np.empty((len(pixels), 3))
     for i, pixel in enumerate(pixels):
@@ -139,18 +134,22 @@ def _points(rays: np.ndarray, depth: np.ndarray, pixels: np.ndarray) -> np.ndarr
 
 @kernel
 def _normals(
-    rays: np.ndarray, depth: np.ndarray, crease: np.ndarray, pixels: np.ndarray
+    rays: np.ndarray, depth: np.ndarray, segments: np.ndarray, pixels: np.ndarray, chord: int
 ) -> np.ndarray:
-    """Cross two chords, each reaching two pixels to either side unless a crease stops it."""
-    cut, width = crease.ravel(), depth.shape[1]
+    """Cross two chords, each as long as ``chord`` allows before an outline or a jump stops it."""
+    height, width = depth.shape
     ends = np.empty(4 * len(pixels), np.intp)
     for i, pixel in enumerate(pixels):
-        for k, shift in enumerate((1, -1, width, -width)):
-            end = pixel
-            for _ in range(2):
-                if 0 <= end + shift < len(cut) and cut[end + shift] < 1:
-                    end += shift
-            ends[4 * i + k] = end
+        for k, (down, across) in enumerate(((0, 1), (0, -1), (1, 0), (-1, 0))):
+            r, c = divmod(pixel, width)
+            for _ in range(chord):
+                row, column = r + down, c + across
+                if not (0 <= row < height and 0 <= column < width):
+                    break
+                is_smooth = abs(depth[row, column] / depth[r, c] - 1) < DEPTH_JUMP
+                if is_smooth and segments[row, column] == segments[r, c]:
+                    r, c = row, column
+            ends[4 * i + k] = r * width + c
     p, normals = _points(rays, depth, ends), np.empty((len(pixels), 3))
     for i in range(len(pixels)):
         j, length, facing = 4 * i, 0.0, 0.0
@@ -170,20 +169,22 @@ def _normals(
 def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int) -> np.ndarray:
     """Give each pixel its block's label or, at an outline, that of the block nearest in depth."""
     enlarged = np.zeros(full.shape, labels.dtype)
-    for row in range(1, labels.shape[0] - 1):
-        for column in range(1, labels.shape[1] - 1):
-            own = labels[row, column]
-            inside = labels[row - 1, column] == own == labels[row + 1, column]
-            inside &= labels[row, column - 1] == own == labels[row, column + 1]
+    height, width = labels.shape
+    for row in range(height):
+        above, below = max(row - 1, 0), min(row + 1, height - 1)
+        for column in range(width):
+            own, left, right = labels[row, column], max(column - 1, 0), min(column + 1, width - 1)
+            inside = labels[above, column] == own == labels[below, column]
+            inside &= labels[row, left] == own == labels[row, right]
             if inside and own == 0:
                 continue
             for r in range(row * step, (row + 1) * step):
                 for c in range(column * step, (column + 1) * step):
-                    label, gap = own, abs(full[r, c] - depth[row, column]) - 0.01 * full[r, c]
+                    label, gap = own, abs(full[r, c] - depth[row, column]) - DEPTH_JUMP / 3 * full[r, c]
                     if not inside and gap > 0:
-                        for i, j in ((-1, 0), (1, 0), (0, -1), (0, 1)):
-                            other = abs(full[r, c] - depth[row + i, column + j])
+                        for i, j in ((above, column), (below, column), (row, left), (row, right)):
+                            other = abs(full[r, c] - depth[i, j])
                             if other < gap:
-                                label, gap = labels[row + i, column + j], other
+                                label, gap = labels[i, j], other
                     enlarged[r, c] = label if full[r, c] > 0 else 0
     return enlarged

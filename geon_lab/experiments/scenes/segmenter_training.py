@@ -1,0 +1,126 @@
+"""Train the segmenter on simulated scenes that are drawn as it goes. This needs PyTorch."""
+
+import io
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch.nn import Conv2d
+from tqdm import trange
+
+from geon_lab.experiments.scenes.segmenter_network import UNet, loss_of
+from geon_lab.primitives.solid_fitting.relief import CHANNELS, relief_maps
+from geon_lab.primitives.solid_fitting.segmenter import COARSEST, KINDS
+from geon_lab.primitives.solid_fitting.surface import ray_map
+from geon_lab.simulation.scenes import SimulatedScene
+
+# Steps take turns, and each draws one new scene: many small crops, which waste little on empty
+# table, and a few large ones, which show large things whole. Each is a count and a size in pixels.
+BATCHES = ((12, (160, 192)), (12, (160, 192)), (6, (224, 288)))
+SCENES_KEPT = 1000  # about 1.3 GB
+LEARNING_RATE = 0.004  # at its peak
+WARM_UP = 100  # steps
+ROLLED_SHARE = 0.25  # of crops turned on their side or upside down; most cameras are upright
+
+
+class Example(NamedTuple):
+    """A scene, ready to be cropped. ``kinds[k]`` is the index in `KINDS` of thing k."""
+
+    points: np.ndarray
+    focal: float
+    ids: np.ndarray
+    kinds: np.ndarray
+    weights: np.ndarray
+
+
+def train_segmenter(
+    scenes: Iterator[SimulatedScene],
+    steps: int,
+    seed: int = 0,
+    watch: Callable[[int, float, UNet], None] | None = None,
+) -> UNet:
+    """Return a trained network. ``watch(step, loss, network)`` is called after every step."""
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
+    network = UNet().to(memory_format=torch.channels_last)
+    # Muon takes matrices, so it is given a flat view of each hidden layer's filters.
+    hidden = [m.weight for m in network.modules() if isinstance(m, Conv2d) and m.bias is None]
+    matrices = [_as_matrix(filters.detach()) for filters in hidden]
+    others = [p for p in network.parameters() if all(p is not filters for filters in hidden)]
+    optimizers = (
+        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0, fused=True),
+    )
+    kept = deque((_example(next(scenes)) for _ in range(min(steps, 200))), SCENES_KEPT)
+    for step in trange(steps, desc="Training the segmenter", leave=False, delay=2):
+        kept.append(_example(next(scenes)))
+        count, size = BATCHES[step % len(BATCHES)]
+        crops = [_crop(kept[k], size, rng) for k in rng.integers(len(kept), size=count)]
+        maps, *truth = (torch.from_numpy(np.stack(layer)) for layer in zip(*crops, strict=True))
+        with torch.autocast("cpu", torch.bfloat16):
+            pixels, nodes = network(maps.contiguous(memory_format=torch.channels_last))
+        loss = loss_of(pixels.float(), nodes.float(), *truth)
+        network.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        for matrix, filters in zip(matrices, hidden, strict=True):
+            matrix.grad = _as_matrix(filters.grad)
+        for optimizer in optimizers:
+            rise, fall = (step + 1) / WARM_UP, 1 - step / steps
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(rise, fall)
+            optimizer.step()
+        if watch:
+            watch(step, loss.item(), network)
+    return network
+
+
+def onnx_from_network(network: UNet) -> bytes:
+    """Return the network as a file for ONNX Runtime, which takes images of any size."""
+    file, example = io.BytesIO(), torch.zeros(1, CHANNELS, COARSEST, COARSEST)
+    axes = {"relief": {2: "height", 3: "width"}}
+    torch.onnx.export(
+        network, (example,), file, input_names=["relief"], dynamic_axes=axes, dynamo=False
+    )
+    return file.getvalue()
+
+
+def _as_matrix(filters: torch.Tensor) -> torch.Tensor:
+    return filters.permute(0, 2, 3, 1).view(len(filters), -1)  # channels come last in memory
+
+
+def _example(scene: SimulatedScene) -> Example:
+    shapes = ["background", *(solid.shape for solid in scene.solids)]
+    kinds = np.array([KINDS.index(shape if shape in KINDS else "other") for shape in shapes])
+    # Small things count for more a pixel, and so does their margin, or they would be fattened.
+    areas = np.bincount(scene.part_map.ravel(), minlength=len(shapes))
+    by_thing = np.where(areas < 60, 0.7, np.sqrt(2000 / areas.clip(200, 4000)))
+    by_thing[0] = 0.35
+    weights = ndimage.maximum_filter(by_thing.astype(np.float32)[scene.part_map], 7)
+    weights[np.isnan(scene.image.depth)] *= 0.15  # a guess across a hole helps to join its sides
+    points, ids = scene.image.points, scene.part_map.astype(np.uint8)
+    return Example(points, ray_map(points)[1], ids, kinds.astype(np.uint8), weights)
+
+
+def _crop(example: Example, size: tuple[int, int], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Cut a window, mostly round some thing. Return its relief maps, ids, kinds and weights."""
+    points, ids, weights = example.points, example.ids, example.weights
+    is_rolled = rng.random() < ROLLED_SHARE
+    signs = rng.choice([-1, 1]), rng.choice([-1, 1]) if is_rolled else 1  # of x and y
+    mirror = np.s_[:: signs[1], :: signs[0]]
+    points, ids, weights = points[mirror], ids[mirror], weights[mirror]
+    axes = [0, 1]
+    if is_rolled and rng.random() < 0.67:
+        points, ids, weights, axes = points.swapaxes(0, 1), ids.T, weights.T, [1, 0]
+    tries = rng.integers(ids.shape, size=(4, 2))
+    middle = tries[np.argmax(ids[*tries.T] > 0)] + rng.integers(-30, 31, 2)
+    top, left = np.clip(middle - np.array(size) // 2, 0, np.maximum(np.subtract(ids.shape, size), 0))
+    window = np.s_[top : top + size[0], left : left + size[1]]
+    depth = np.ascontiguousarray(points[window][..., 2])
+    rays = np.dstack([signs[k] * np.float32(1) * points[window][..., k] / depth for k in axes])
+    maps = relief_maps(depth, rays.astype(np.float32), example.focal)
+    missing = [(0, whole - there) for whole, there in zip(size, depth.shape, strict=True)]
+    layers = ids[window], example.kinds[ids[window]], weights[window]
+    return np.pad(maps, [(0, 0), *missing]), *(np.pad(layer, missing) for layer in layers)

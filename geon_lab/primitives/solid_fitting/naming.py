@@ -1,0 +1,136 @@
+"""Name a region: hear both networks, fit the shapes that either suggests, and weigh the evidence."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
+from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.judges import Judges
+from geon_lab.primitives.solid_fitting.pixels import spread
+from geon_lab.primitives.solid_fitting.segmenter import KINDS
+from geon_lab.primitives.solid_fitting.shapes import FITTED
+from geon_lab.primitives.stages import Scorer
+
+SUGGESTED = 0.1  # a shape is fitted if the two networks give it this probability on average
+MOST_SHAPES = 3  # that are fitted to one region
+AGREED = 0.9  # a pooled vote at which no second look is taken
+VOTE_FLOOR = 0.005  # added to every score, so that no single patch has a veto
+FEWEST_PIXELS = 50  # in a region worth naming
+HOPELESS = 0.1  # the segmenter's probability of any primitive, below which a region is left
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A region with its best explanation. ``fit`` is None for a taught shape, and for none."""
+
+    region: Region
+    shape: str | None = None
+    confidence: float = 0.0
+    fit: Fit | None = None
+    evidence: dict[str, list[float]] = field(default_factory=dict)  # for each fitted shape
+
+
+@dataclass(frozen=True, eq=False)
+class Namer:
+    """Names the regions of one frame; the looks are those of `SolidGrouping`."""
+
+    frame: Frame
+    scorer: Scorer
+    judges: Judges
+    first_look: int
+    second_look: int
+
+    def worth_naming(self) -> list[int]:
+        """List the segments that may be parts, or pieces of one."""
+        knows_more = not {*self.scorer.classes_} <= {"background", *KINDS[1:-1]}
+        return [
+            k
+            for k, pixels in self.frame.pixels.items()
+            if len(pixels) >= FEWEST_PIXELS
+            and (knows_more or self.frame.kinds([k])[1:-1].sum() > HOPELESS)
+        ]
+
+    def name(self, numbers: list[int]) -> Candidate:
+        """Return the best explanation of these segments, taken together."""
+        region = self.frame.region(numbers)
+        kinds = dict(zip(KINDS, self.frame.kinds(numbers).tolist(), strict=True))
+        votes = self.votes(region, max(kinds, key=kinds.__getitem__))
+        favorite = max(votes, key=votes.__getitem__)
+        if favorite not in FITTED and favorite != "background":
+            # A taught shape has no surface to check, so its vote is all the evidence.
+            return Candidate(region, favorite, votes[favorite] * (1 - kinds["background"]))
+        support = {s: vote + kinds.get(s, kinds["other"]) for s, vote in votes.items() if s in FITTED}
+        likeliest = sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]
+        fits = [
+            fit
+            for shape in likeliest
+            if support[shape] / 2 > SUGGESTED and (fit := fit_shape(self.frame, region, shape))
+        ]
+        if not fits:
+            return Candidate(region)
+        common = self._about_region(region, kinds, votes)
+        evidence = {fit.shape: common + _about_fit(region, fit, fits, kinds, votes) for fit in fits}
+        confidences = self.judges.probabilities("is_part", list(evidence.values()))
+        best = fits[confidences.argmax()]
+        return Candidate(region, best.shape, float(confidences.max()), best, evidence)
+
+    def votes(self, region: Region, expected: str) -> dict[str, float]:
+        """Pool the scores of a few patches, and of more if they doubt the segmenter's shape."""
+        surface, image = self.frame.surface, self.frame.image
+        few = spread(region.inner, max(self.first_look, self.second_look))
+        centers = np.column_stack(np.divmod(few, surface.raw.shape[1]))
+        centers = centers * surface.step + surface.step // 2
+        scores = self.scorer.scores(image, centers[: self.first_look])
+        classes, first = self.scorer.classes_.tolist(), _pooled(scores)
+        is_settled = first.max() > AGREED or classes[first.argmax()] == expected
+        if not is_settled and len(centers) > self.first_look:
+            scores = np.vstack([scores, self.scorer.scores(image, centers[self.first_look :])])
+        return dict(zip(classes, _pooled(scores).tolist(), strict=True))
+
+    def _about_region(
+        self, region: Region, kinds: dict[str, float], votes: dict[str, float]
+    ) -> list[float]:
+        frame, own, ground = self.frame, region.is_own, region.ground
+        outside_links = frame.link_counts[own][:, ~own].sum(axis=0)
+        outside_agreement = frame.agreement[own][:, ~own].sum(axis=0)
+        heights = (region.points - ground.point) @ ground.normal if ground else np.ones(1)
+        return [
+            *map(log_odds, (kinds["background"], kinds["other"], votes.get("background", 0))),
+            *map(math.log, (len(region.pixels), region.pitch, region.tolerance / region.width)),
+            *region.outline.tolist(),
+            float(np.minimum(frame.opinions.is_thing.ravel()[region.inner], 8).mean()),
+            float((outside_agreement / (outside_links + 3)).max()),
+            log_odds(float(outside_agreement.sum() / (outside_agreement.sum() + len(region.pixels)))),
+            *np.tanh(np.array([heights.min(), heights.max()]) / region.width).tolist(),
+        ]
+
+
+def log_odds(probability: float) -> float:
+    """Return ln(p / (1 − p)), kept finite."""
+    return math.log((probability + VOTE_FLOOR) / (1 - probability + VOTE_FLOOR))
+
+
+def _about_fit(
+    region: Region, fit: Fit, fits: list[Fit], kinds: dict[str, float], votes: dict[str, float]
+) -> list[float]:
+    rival_score = max([0, *(other.score for other in fits if other is not fit)])
+    shortest, middle, longest = np.log(np.sort(fit.model.lengths) / region.width).tolist()
+    return [
+        *(float(fit.shape == kind) for kind in KINDS[1:-1]),
+        *map(log_odds, (kinds.get(fit.shape, kinds["other"]), votes[fit.shape], fit.inliers)),
+        *fit.sight,
+        math.sqrt(fit.sight.empty),
+        max(fit.score, 0) - rival_score if len(fits) > 1 else 0.3,
+        float(fit.is_upright),
+        shortest,
+        middle,
+        longest,
+    ]
+
+
+def _pooled(scores: np.ndarray) -> np.ndarray:
+    """The geometric mean of each class's scores, scaled to sum to 1."""
+    pooled = np.exp(np.log(scores + VOTE_FLOOR).mean(axis=0))
+    return pooled / pooled.sum()

@@ -1,0 +1,69 @@
+"""Ask a small convolutional network which pixels are things, and which of them belong together.
+
+It was trained on simulated scenes alone; `geon_lab.experiments.scenes.recognizer_recipe` makes it.
+It answers at every pixel, and at *nodes*: every fourth pixel of every fourth row.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from geon_lab.primitives.solid_fitting.relief import relief_maps
+from geon_lab.primitives.solid_fitting.surface import Surface
+
+SHIPPED_SEGMENTER = Path(__file__).with_name("shipped_segmenter.onnx")
+KINDS = ("background", "box", "cone", "cylinder", "sphere", "other")
+NODE_SPACING = 4  # pixels
+# From a node to those that it is compared with, in nodes down and across. The first two are its
+# neighbours; the long links reach over holes, and past whatever stands in front of a thing.
+LINKS = [(r * d, c * d) for d in (1, 3, 7, 15) for r, c in ((0, 1), (1, 0), (1, 1), (1, -1))]
+COARSEST = 32  # pixels: the network halves the image five times
+
+
+class Opinions(NamedTuple):
+    """The network's answers. All but ``kinds`` are log odds, so that above 0 means "yes".
+
+    Attributes
+    ----------
+    is_thing : ndarray, shape (H, W)
+        Whether a pixel shows a thing, rather than a table, a wall, a tote or furniture.
+    joins : ndarray, shape (2, H, W)
+        Whether it shows the same thing as the pixel to its right, and as the one below.
+    kinds : ndarray, shape (len(KINDS), h, w)
+        The probability of each kind at each node.
+    links : ndarray, shape (len(LINKS), h, w)
+        Whether a node is on the same thing as the node at the end of each link.
+    """
+
+    is_thing: np.ndarray
+    joins: np.ndarray
+    kinds: np.ndarray
+    links: np.ndarray
+
+
+def ask_segmenter(surface: Surface) -> Opinions:
+    """Run the shipped network on a surface."""
+    height, width = surface.raw.shape
+    maps = relief_maps(surface.raw, surface.rays, surface.focal)
+    maps = np.pad(maps, [(0, 0), (0, -height % COARSEST), (0, -width % COARSEST)])
+    pixels, nodes = _network().run(None, {"relief": maps[None]})
+    rows, columns = at_nodes(surface.raw).shape
+    pixels, nodes = pixels[0, :, :height, :width].copy(), nodes[0, :, :rows, :columns].copy()
+    return Opinions(pixels[0], pixels[1:], softmax(nodes[: len(KINDS)], 0), nodes[len(KINDS) :])
+
+
+def at_nodes(image: np.ndarray) -> np.ndarray:
+    """Return a view of an image's values at the nodes."""
+    return image[NODE_SPACING // 2 :: NODE_SPACING, NODE_SPACING // 2 :: NODE_SPACING]
+
+
+@cache
+def _network() -> Any:
+    import onnxruntime  # only finding parts needs it
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the same answer on every run, and no idle threads spinning
+    return onnxruntime.InferenceSession(SHIPPED_SEGMENTER, options, ["CPUExecutionProvider"])
