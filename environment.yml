@@ -32,6 +32,7 @@ dependencies:
   - pip
   - pip:
       - manifold3d==4.0.0
+      - onnxruntime==1.32.0
       - openexr==3.5.5
       - pypcd4==1.5.1
       - trimesh==5.2.6

@@ -11,6 +11,12 @@ from cgal_peer import detect
 from geon_lab import find_primitives
 from geon_lab.experiments.scenes import scene_sets
 from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
+from geon_lab.experiments.scenes.uncropped import (
+    GROUPS,
+    score_frames,
+    summarize_frames,
+    uncropped_frames,
+)
 from geon_lab.experiments.tables import read_table, table_path
 
 # Scenes of each kind, and how many of them (the first) CGAL is given too: it is slow.
@@ -21,6 +27,7 @@ COUNTS = {
     "misfits": (500, 0),
     "kinect": (60, 0),
     "realsense": (40, 0),
+    "untidy": (300, 0),
 }
 
 
@@ -33,9 +40,28 @@ def score(scenes: Iterable[scene_sets.Labelled], shared: int) -> dict[str, list]
     return scores
 
 
-def calibration(scores: list) -> pd.DataFrame:
-    parts = pd.DataFrame([row for _, rows in scores for row in rows])
-    bands = pd.cut(parts["confidence"], [0, 0.5, 0.8, 0.95, 0.99, 1]).rename("band")
+def score_uncropped() -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a row for each group and method, and one for each of our parts on a scored object."""
+    finders = {
+        "geon_lab": lambda image, _: find_primitives(image),
+        "CGAL": lambda image, labels: detect(image, labels)[0],
+    }
+    rows, our_parts = [], []
+    for group in GROUPS:
+        frames = list(uncropped_frames(group))
+        for method, find in finders.items():
+            if method == "CGAL" and group == "empty":
+                continue  # it is told which planes are background, so its strays say little
+            objects, parts = score_frames(frames, find)
+            scores = summarize_frames(objects, parts, len(frames))
+            rows.append({"set": group, "method": method, "scenes": len(frames), **scores})
+            if method == "geon_lab" and len(objects):
+                our_parts.append(parts[parts["scored"]])
+    return pd.DataFrame(rows), pd.concat(our_parts)
+
+
+def calibration(parts: pd.DataFrame) -> pd.DataFrame:
+    bands = pd.cut(parts["confidence"], [0, 0.5, 0.8, 0.95, 1]).rename("band")
     columns = {"parts": ("right", "size"), "confidence": ("confidence", "mean")}
     return parts.groupby(bands, observed=True).agg(**columns, right=("right", "mean")).reset_index()
 
@@ -73,11 +99,17 @@ def main() -> None:
         if scores
     ]
     write("scene_accuracy", pd.DataFrame(rows))
-    tables = [
-        calibration(results[name]["geon_lab"]).assign(set=name)
-        for name in ("tabletop", "misfits", "osd")
+    parts = {
+        name: pd.DataFrame([row for _, rows in results[name]["geon_lab"] for row in rows])
+        for name in ("untidy", "osd")
         if name in results
-    ]
+    }
+    try:
+        table, parts["uncropped"] = score_uncropped()
+        write("scene_uncropped", table)
+    except FileNotFoundError:
+        print("The uncropped frames are not here; docs/object-models.md gives their sources.")
+    tables = [calibration(found).assign(set=name) for name, found in parts.items()]
     write("scene_calibration", pd.concat(tables))
 
 

@@ -19,6 +19,7 @@ from geon_lab.primitives.scene_model import SceneModel
 from geon_lab.primitives.solid_fitting import migrations as solid_migrations
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
+from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.primitives.stages import Classifier, Features, Grouping, Patches, Smoother
 from geon_lab.staged import StagedEstimator
@@ -277,7 +278,7 @@ def _shipped() -> PrimitiveRecognizer:
 def _stages() -> list[type]:
     """List the stages that a saved file may name."""
     published = [type(stage) for stage in published_stages().values()]
-    return [ContextPatches, PatchNetwork, SolidGrouping, *published]
+    return [ContextPatches, PatchNetwork, SolidGrouping, Judges, *published]
 
 
 def _checked(image: RangeImage) -> RangeImage:

@@ -30,7 +30,9 @@ def measure_untidily(
     lost = _holes(disparity, ids, facing, camera.fx, rng)
     disparity = _rounded_edges(disparity, rng)
     # An error e in disparity is one of e·z² in depth; beyond a metre, better cameras are used.
-    error = _ripple(ids, facing, 1 / (disparity * distance), rng) / np.clip(distance, 0.6, None) ** 1.5
+    error = (
+        _ripple(ids, facing, 1 / (disparity * distance), rng) / np.clip(distance, 0.6, None) ** 1.5
+    )
     if rng.random() < 0.25:  # time of flight: the error grows as z, not z²
         error *= disparity * distance
     disparity = np.maximum(disparity + error, 1 / FAR)

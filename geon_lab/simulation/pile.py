@@ -43,11 +43,13 @@ class Pile:
             self._keep(thing, rotation, shift, points)
 
     def stack(self, thing: Thing, below: Thing, neatly: bool = False) -> None:
-        """Put a thing on top of another: near its middle or, ``neatly``, upright and right on it."""
+        """Put a thing on top of another: near its middle or, ``neatly``, upright and centred."""
         rest = np.eye(3) if neatly else self._resting_turn(thing)
         rotation = turn(yaw=self.rng.uniform(0, 2 * np.pi)) @ rest
         points = _skin(thing.mesh, self.rng) @ rotation.T
-        place = below.solid.center[:2] + self.rng.normal(0, 0.01 if neatly else 0.1, 2) * np.ptp(points[:, 0])
+        place = below.solid.center[:2] + self.rng.normal(0, 0.01 if neatly else 0.1, 2) * np.ptp(
+            points[:, 0]
+        )
         shift = self._lowered(points, place)
         self._keep(thing, rotation, shift, points + shift)
 
@@ -76,7 +78,11 @@ class Pile:
         for each, slot, side in (hidden, 0, 1), (thing, 2, -1):
             # The longest side of the first runs along x, and that of the second upwards.
             longest = int(np.ptp(each.mesh.vertices, axis=0).argmax())
-            rotation = np.roll(np.eye(3), slot - longest, axis=0) if each.solid.shape != "cone" else np.eye(3)
+            rotation = (
+                np.roll(np.eye(3), slot - longest, axis=0)
+                if each.solid.shape != "cone"
+                else np.eye(3)
+            )
             rotation = turn(yaw=self.rng.normal(0, 0.3)) @ rotation
             points = _skin(each.mesh, self.rng) @ rotation.T
             aside = side * (np.abs(points[:, 1]).max() + self.rng.uniform(0, 0.015))

@@ -1,23 +1,42 @@
-"""How the shipped recogniser is made: from simulation alone, on one core."""
+"""How the shipped patch classifier and judges are made: from simulation alone, on one core."""
 
+from collections.abc import Iterable, Iterator
 from itertools import tee
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 from tqdm import trange
 
-from geon_lab.experiments.scenes.scene_scores import score_scene
+from geon_lab.experiments.scenes.judge_training import Novices, gather_examples
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
-from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
+from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
+from geon_lab.simulation.scenes import SimulatedScene
+from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, varied_scene
 
-TRAINING, CALIBRATION = 1, 2  # streams of random numbers
+TRAINING, CALIBRATION, SEGMENTING = 1, 2, 3  # streams of random numbers
+# Where each round of the judges' training ends, as a share of the scenes. What comes before a
+# judge depends on the others' decisions, so each round gathers examples under the last one's.
+JUDGING_ROUNDS = (0.05, 0.2, 1.0)
 
 
 def train(scenes: int = 12_000, rounds: int = 30, seed: int = 0) -> PrimitiveRecognizer:
-    """Teach the classifier the four primitives, on scenes that are drawn, used and forgotten."""
+    """Teach the patch classifier the four primitives, on scenes that are drawn and forgotten.
+
+    Parameters
+    ----------
+    scenes : int
+        How many `varied_scene` draws.
+    rounds : int
+        Passes over their patches.
+    seed : int
+
+    Returns
+    -------
+    PrimitiveRecognizer
+        Fitted, with the shipped segmenter and judges.
+    """
     numbers = trange(scenes, desc="Simulating", leave=False, delay=2)
     first, second, third = tee((varied_scene(_rng(seed, TRAINING, i)) for i in numbers), 3)
     recognizer = PrimitiveRecognizer(
@@ -31,26 +50,35 @@ def train(scenes: int = 12_000, rounds: int = 30, seed: int = 0) -> PrimitiveRec
     )
 
 
-def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 1500, seed: int = 0) -> None:
-    """Make a part's confidence the probability that it is right, on new scenes.
+def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0) -> None:
+    """Train judges for a recogniser, so that a part's confidence is the chance that it is right.
 
-    Right means the true shape and an intersection over union of at least a half. Every second
-    scene holds things that no primitive fits.
+    Right means the true shape and an intersection over union of at least a half.
+
+    Parameters
+    ----------
+    recognizer : PrimitiveRecognizer
+        Fitted. Its grouping stage gets the new judges.
+    scenes : int
+        How many scenes of `mixed_scenes`; at least 100.
+    seed : int
     """
-    everything = SolidGrouping(
-        **recognizer.stage("grouping").get_params() | {"least_confidence": 0}
-    )
-    clues, right = [], []
-    for i in trange(scenes, desc="Calibrating", leave=False, delay=2):
-        truth = varied_scene(_rng(seed, CALIBRATION, i), extra=random_misfit if i % 2 else None)
-        found, evidence = everything.explain(truth.image, recognizer)
-        _, rows = score_scene(found, truth.part_map, truth.shapes, least_pixels=1)
-        matched = {row["part"] for row in rows if row["right"]}
-        clues += evidence
-        right += [part.id in matched for part in found.parts]
-    regression = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
-    weights = regression.fit(clues, right).coef_[0]
-    recognizer.set_params(grouping__calibration=tuple(weights.round(3).tolist()))
+    judges: Judges = Novices()
+    start = 0
+    for share in JUDGING_ROUNDS:
+        numbers = trange(
+            start, start := round(share * scenes), desc="Judging", leave=False, delay=2
+        )
+        examples = gather_examples(mixed_scenes(numbers, seed, CALIBRATION), recognizer, judges)
+        judges = Judges().fit(examples)
+    recognizer.set_params(grouping__judges=judges)
+
+
+def mixed_scenes(numbers: Iterable[int], seed: int, stream: int) -> Iterator[SimulatedScene]:
+    """Yield three untidy scenes to each varied one, which brings small sensors and mid-air."""
+    for i in numbers:
+        rng, extra = _rng(seed, stream, i), None if i % 12 else random_misfit
+        yield untidy_scene(rng) if i % 4 else varied_scene(rng, extra=extra)
 
 
 def _rng(seed: int, stream: int, scene: int) -> np.random.Generator:

@@ -15,6 +15,7 @@ from geon_lab.paths import data_folder
 from geon_lab.simulation.noise import REALSENSE, StereoModel
 from geon_lab.simulation.scenes import SimulatedScene, suspended_scene
 from geon_lab.simulation.tabletop import tabletop_scene
+from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, varied_scene
 
 EDINBURGH_CAMERA = Camera(518.858, 519.470, 324.582, 252.736, 640, 480)
@@ -26,6 +27,7 @@ SIMULATED: dict[str, Callable[[np.random.Generator], SimulatedScene]] = {
     "misfits": lambda rng: varied_scene(rng, extra=random_misfit),
     "kinect": lambda rng: tabletop_scene(rng, StereoModel()),
     "realsense": lambda rng: tabletop_scene(rng, REALSENSE),
+    "untidy": untidy_scene,
 }
 
 

@@ -79,7 +79,9 @@ def score_frames(frames: Iterable[UncroppedFrame], find: Finder) -> tuple[pd.Dat
         scored, right = [row["object"] for row in rows], {row.get("part") for row in rows}
         for part in scene.parts:
             under = labels[(scene.part_map == part.id) & has_return]
-            is_stray, is_scored = (np.isin(under, ids).sum() > len(under) / 2 for ids in (0, scored))
+            is_stray, is_scored = (
+                np.isin(under, ids).sum() > len(under) / 2 for ids in (0, scored)
+            )
             row = {"frame": name, "shape": part.shape, "confidence": part.confidence}
             parts.append(row | {"stray": is_stray, "scored": is_scored, "right": part.id in right})
     return pd.DataFrame(objects), pd.DataFrame(parts)

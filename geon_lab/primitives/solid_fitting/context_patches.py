@@ -1,12 +1,18 @@
 """Patches that see their surroundings, and look the same from any distance, slant and roll."""
 
 import numpy as np
-from scipy.stats import qmc
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.solid_fitting.kernels import kernel
 from geon_lab.primitives.solid_fitting.surface import ray_map
+
+# A height is squashed to a half where it is this share of its ring's radius, plus the noise.
+HALF_HEIGHT, NOISE = 0.4, 0.004  # the second is in metres
+LEAST_FACING = 0.35  # the cosine of the slant beyond which a ring is squashed no further
+TANGENT_STEP = 0.004  # metres between the 5×5 samples that give the tangent plane
+LARGEST_BEND = (0.02, 0.015)  # metres, and of the depth: samples that bend more cross an edge
+PIXELS_PER_PATCH = 6  # a small part gives no more training patches than this allows
 
 
 class ContextPatches(BaseEstimator):
@@ -14,11 +20,11 @@ class ContextPatches(BaseEstimator):
 
     Parameters
     ----------
-    inner, outer
+    inner, outer : float
         Radii of the smallest and largest ring, in metres; those between grow geometrically.
-    rings, spokes
+    rings, spokes : int
         Number of rings, and of samples on each.
-    per_part, per_background
+    per_part, per_background : int
         Training patches taken from each part of an image, and from its background.
     """
 
@@ -39,26 +45,65 @@ class ContextPatches(BaseEstimator):
         self.per_background = per_background
 
     def sample(self, image: RangeImage, count: int = 2000) -> np.ndarray:
-        """Return those of ``count`` Halton points that fall on a measured pixel."""
+        """Choose where to look in a new image.
+
+        Parameters
+        ----------
+        image : RangeImage
+        count : int
+            Halton points to draw.
+
+        Returns
+        -------
+        ndarray, shape (n, 2)
+            The rows and columns of those that fall on a measured pixel.
+        """
+        from scipy.stats import qmc  # slow to load, and finding parts does not need it
+
         centers = (qmc.Halton(2, scramble=False).random(count) * image.shape).astype(int)
         return centers[np.isfinite(image.depth[tuple(centers.T)])]
 
     def training_sample(
         self, image: RangeImage, part_map: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return centres and their part ids, as many from a small part as from a large one."""
+        """Choose where to learn, as often on a small part as on a large one.
+
+        Parameters
+        ----------
+        image : RangeImage
+        part_map : ndarray of int, shape (H, W)
+
+        Returns
+        -------
+        centers : ndarray, shape (n, 2)
+        ids : ndarray, shape (n,)
+            The part at each centre; 0 is the background.
+        """
         measured = np.isfinite(image.depth)
         rng = np.random.default_rng(np.count_nonzero(part_map))
         chosen = [np.empty(0, int)]
         for k in np.unique(part_map[measured]):
             pixels = np.flatnonzero(measured & (part_map == k))
-            count = min(self.per_part if k else self.per_background, len(pixels) // 6)
+            count = min(
+                self.per_part if k else self.per_background, len(pixels) // PIXELS_PER_PATCH
+            )
             chosen.append(rng.choice(pixels, count, replace=False))
         pixels = np.concatenate(chosen)
         return np.column_stack(np.divmod(pixels, image.shape[1])), part_map.ravel()[pixels]
 
     def extract(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Return a row a centre: the heights, each ring's share outside the frame, the slant."""
+        """Describe the surface round each centre.
+
+        Parameters
+        ----------
+        image : RangeImage
+        centers : ndarray of int, shape (n, 2)
+
+        Returns
+        -------
+        ndarray, shape (n, rings · spokes + rings + 1)
+            The squashed heights, each ring's share outside the frame, and the cosine of the slant.
+        """
         points = np.ascontiguousarray(image.points, dtype=np.float32)
         radii = self.inner * (self.outer / self.inner) ** (np.arange(self.rings) / (self.rings - 1))
         _, focal = ray_map(points)
@@ -87,7 +132,7 @@ def _rings(
         down, across = (down / slope, across / slope) if slope > 0 else (1.0, 0.0)
         for ring in range(len(radii)):
             for spoke in range(spokes):
-                u = radii[ring] * scale * cosines[spoke] * max(facing, 0.35)
+                u = radii[ring] * scale * cosines[spoke] * max(facing, LEAST_FACING)
                 v = radii[ring] * scale * sines[spoke]
                 r, c = round(row + u * down - v * across), round(column + u * across + v * down)
                 if not (0 <= r < height and 0 <= c < width):
@@ -97,7 +142,7 @@ def _rings(
                 for k in range(3):
                     rise += normal[k] * (points[r, c, k] - origin[k])
                 # Squashed into (-1, 1); no return looks the same as something far behind.
-                rise /= abs(rise) + 0.4 * radii[ring] + 0.004
+                rise /= abs(rise) + HALF_HEIGHT * radii[ring] + NOISE
                 patches[i, ring * spokes + spoke] = -1.0 if np.isnan(rise) else rise
     return patches
 
@@ -108,7 +153,7 @@ def _tangent_plane(
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
     """Return the mean point, the normal, and the slope of z down and across the image."""
     height, width, _ = points.shape
-    stride = max(1, round(0.004 * scale))
+    stride = max(1, round(TANGENT_STEP * scale))
     z = points[row, column, 2]
     origin, tangents, count = points[row, column].astype(np.float64), np.zeros((2, 3)), 1
     # Opposite pairs of samples count together or not at all, which keeps the mean centred.
@@ -122,7 +167,10 @@ def _tangent_plane(
         )
         if min(r0, c0, r1, c1) < 0 or max(r0, r1) >= height or max(c0, c1) >= width:
             continue
-        if abs(points[r0, c0, 2] + points[r1, c1, 2] - 2 * z) < 0.02 + 0.015 * z:
+        if (
+            abs(points[r0, c0, 2] + points[r1, c1, 2] - 2 * z)
+            < LARGEST_BEND[0] + LARGEST_BEND[1] * z
+        ):
             count += 2
             for k in range(3):
                 origin[k] += points[r0, c0, k] + points[r1, c1, k]

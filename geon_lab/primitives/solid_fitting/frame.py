@@ -9,7 +9,7 @@ from scipy import ndimage
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.solid_fitting.model import Model
 from geon_lab.primitives.solid_fitting.noise import Ripple
-from geon_lab.primitives.solid_fitting.pixels import spread, survey
+from geon_lab.primitives.solid_fitting.pixel_sets import spread, survey
 from geon_lab.primitives.solid_fitting.planes import Plane, background_planes, plane_under
 from geon_lab.primitives.solid_fitting.segmenter import ask_segmenter, at_nodes
 from geon_lab.primitives.solid_fitting.segments import segment
@@ -98,7 +98,9 @@ class Frame:
         tolerance = math.hypot(3 * self.ripple(distance), SLACK, pitch / 2, sag)
         ground = plane_under(points, self.planes)
         length = math.hypot(*np.ptp(points, axis=0)) + pitch
-        return Region(is_own, pixels, inner, points, normals, length, pitch, tolerance, outline, ground)
+        return Region(
+            is_own, pixels, inner, points, normals, length, pitch, tolerance, outline, ground
+        )
 
     def sight(self, region: Region, model: Model) -> Sight:
         """Say what the camera saw where a region's solid would be."""

@@ -135,7 +135,9 @@ class SolidGrouping(BaseEstimator):
 
     def _is_kept(self, candidate: Candidate) -> bool:
         is_tiny = candidate.fit is not None and candidate.fit.model.lengths.max() < SMALLEST
-        return bool(candidate.shape) and candidate.confidence >= self.least_confidence and not is_tiny
+        return (
+            bool(candidate.shape) and candidate.confidence >= self.least_confidence and not is_tiny
+        )
 
 
 def _guessed(judges: Judges, evidence: dict[str, list[float]]) -> tuple[str, ...]:

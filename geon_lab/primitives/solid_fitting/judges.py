@@ -11,7 +11,6 @@ from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.storage import load_estimator, save_estimator
 
 SHIPPED_JUDGES = Path(__file__).with_name("shipped_judges.npz")
-QUESTIONS = ("is_part", "is_one_thing", "is_measured")
 
 
 class Judges(BaseEstimator):
@@ -36,6 +35,9 @@ class Judges(BaseEstimator):
     def __init__(self, hidden: tuple[int, ...] = (48, 24), rounds: int = 20) -> None:
         self.hidden = hidden
         self.rounds = rounds
+
+    def __sklearn_clone__(self) -> Self:
+        return self  # a copy of a grouping stage keeps its trained judges
 
     def fit(self, examples: dict[str, tuple[np.ndarray, np.ndarray]]) -> Self:
         """Learn from each question's evidence, (n, d), and true answers, (n,)."""

@@ -8,9 +8,16 @@ import numpy as np
 
 from geon_lab.primitives.solid_fitting.fitting import LARGEST, Fit, with_ends
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
-from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, extent, nearest_faces, residuals
+from geon_lab.primitives.solid_fitting.model import (
+    HIGH,
+    LOW,
+    Model,
+    extent,
+    nearest_faces,
+    residuals,
+)
 from geon_lab.primitives.solid_fitting.naming import Candidate, log_odds
-from geon_lab.primitives.solid_fitting.pixels import spread
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
@@ -38,7 +45,9 @@ def measure_parts(frame: Frame, parts: Sequence[Candidate]) -> list[Measured]:
     models = []
     for part, model in zip(parts, seen, strict=True):
         others = [other for other in seen if other is not model]
-        models.append(_completed(frame, part.region, part.fit, model, others) if part.fit else model)
+        models.append(
+            _completed(frame, part.region, part.fit, model, others) if part.fit else model
+        )
     return list(map(Measured, seen, models))
 
 
@@ -99,7 +108,9 @@ def _drop(model: Model, down: np.ndarray, region: Region, others: list[Model]) -
     assert region.ground
     top, foot = extent(model, down)
     sole = model.center + (foot - model.center @ down) * down
-    drop = float((region.ground.point - sole) @ region.ground.normal / (down @ region.ground.normal))
+    drop = float(
+        (region.ground.point - sole) @ region.ground.normal / (down @ region.ground.normal)
+    )
     for other in others:
         level = extent(other, down)[0]
         if max(top + region.tolerance, foot - SIZE_PRECISION) < level < foot + drop:
@@ -151,6 +162,10 @@ def size_evidence(frame: Frame, part: Candidate, measured: Measured) -> dict[str
             ends[-1] += beyond
         near, far = sorted(ends)
         span = spans[:2].max() if name == "radius" else spans[axis]
-        own = [float(name == "radius"), math.log(lengths[axis]), math.log(lengths[axis] / lengths.max())]
+        own = [
+            float(name == "radius"),
+            math.log(lengths[axis]),
+            math.log(lengths[axis] / lengths.max()),
+        ]
         evidence[name] = [*common, *own, min(span, 1.5), *near, *far]
     return evidence

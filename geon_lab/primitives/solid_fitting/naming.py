@@ -1,4 +1,4 @@
-"""Name a region: hear both networks, fit the shapes that either suggests, and weigh the evidence."""
+"""Name a region: fit the shapes that the two networks suggest, and weigh the evidence."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Judges
-from geon_lab.primitives.solid_fitting.pixels import spread
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.segmenter import KINDS
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.stages import Scorer
@@ -61,7 +61,9 @@ class Namer:
         if favorite not in FITTED and favorite != "background":
             # A taught shape has no surface to check, so its vote is all the evidence.
             return Candidate(region, favorite, votes[favorite] * (1 - kinds["background"]))
-        support = {s: vote + kinds.get(s, kinds["other"]) for s, vote in votes.items() if s in FITTED}
+        support = {
+            s: vote + kinds.get(s, kinds["other"]) for s, vote in votes.items() if s in FITTED
+        }
         likeliest = sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]
         fits = [
             fit
@@ -102,7 +104,9 @@ class Namer:
             *region.outline.tolist(),
             float(np.minimum(frame.opinions.is_thing.ravel()[region.inner], 8).mean()),
             float((outside_agreement / (outside_links + 3)).max()),
-            log_odds(float(outside_agreement.sum() / (outside_agreement.sum() + len(region.pixels)))),
+            log_odds(
+                float(outside_agreement.sum() / (outside_agreement.sum() + len(region.pixels)))
+            ),
             *np.tanh(np.array([heights.min(), heights.max()]) / region.width).tolist(),
         ]
 

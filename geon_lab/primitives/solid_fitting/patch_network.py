@@ -4,9 +4,13 @@ import warnings
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import trange
+
+LEARNING_RATE = 0.002  # at the start
+BATCH_SIZES = (32, 512)  # a batch is a hundredth of the patches, within these limits
 
 
 class PatchNetwork(ClassifierMixin, BaseEstimator):
@@ -14,6 +18,22 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
 
     The learning rate falls over ``rounds`` rounds. Each is one pass over the patches, or several
     if there would be under ``least_steps`` updates in all, as with a handful of images.
+
+    Parameters
+    ----------
+    hidden : tuple of int
+        The sizes of the hidden layers.
+    rounds, least_steps : int
+    random_state : int or None
+        Seeds the first weights and the order of the patches.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    weights_, biases_ : list of ndarray
+        One of each a layer.
+    loss_curve_ : list of float
+        The cross-entropy after each round, in nats.
     """
 
     def __init__(
@@ -29,12 +49,22 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        """Learn from patches (n, d) and their labels."""
+        """Learn from patches and their labels.
+
+        Parameters
+        ----------
+        x : ndarray, shape (n, d)
+        y : ndarray, shape (n,)
+
+        Returns
+        -------
+        self
+        """
         from sklearn.neural_network import MLPClassifier  # only training needs it
 
         x = np.asarray(x, dtype=np.float32)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        batch = int(np.clip(len(x) // 100, 32, 512))
+        batch = int(np.clip(len(x) // 100, *BATCH_SIZES))
         passes = max(1, self.least_steps * batch // (len(x) * self.rounds))
         network = MLPClassifier(
             self.hidden,
@@ -46,21 +76,32 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
         )
         self.loss_curve_ = []
         for done in trange(self.rounds, desc="Training", leave=False, delay=2):
-            network.learning_rate_init = 0.001 * (1 + np.cos(np.pi * done / self.rounds))
+            network.learning_rate_init = (
+                LEARNING_RATE * (1 + np.cos(np.pi * done / self.rounds)) / 2
+            )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 self.loss_curve_.append(float(network.fit(x, labels).loss_))
         self.weights_, self.biases_ = network.coefs_, network.intercepts_
         return self
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        """Return the probability of each class, ``(n, len(classes_))``."""
+        """Score patches.
+
+        Parameters
+        ----------
+        x : ndarray, shape (n, d)
+
+        Returns
+        -------
+        ndarray, shape (n, len(classes_))
+            The probability of each class.
+        """
         for weights, bias in zip(self.weights_[:-1], self.biases_[:-1], strict=True):
             x = np.maximum(x @ weights + bias, 0)
         logits = x @ self.weights_[-1] + self.biases_[-1]
         if len(self.classes_) == 2:  # two classes share one logistic output
             logits = np.column_stack([np.zeros(len(x)), logits])
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(logits, axis=1)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Return the most probable class of each patch."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geon_lab.geometry.planes import principal_axes
-from geon_lab.primitives.solid_fitting.pixels import spread
+from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.surface import Surface
 
 MOST_PLANES = 6

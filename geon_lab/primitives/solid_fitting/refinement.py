@@ -21,13 +21,25 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
     for step in range(STEPS):
         scale = tolerance * (0.5 + 2.0 * 0.5**step)  # forgiving at first, then strict
         cosine = 1 / np.sqrt(1 + taper**2)
-        found, places, faces = nearest_faces(Model(axes, origin, bounds, radius, taper, bulge), points)
+        found, places, faces = nearest_faces(
+            Model(axes, origin, bounds, radius, taper, bulge), points
+        )
         for i, d in enumerate(found):
             x, y, z = places[i, 0], places[i, 1], places[i, 2]
             nx, ny, nz, widen = faces[i, 0], faces[i, 1], faces[i, 2], faces[i, 3] * cosine
             # How fast the surface gains on the point: n for a shift, p × n for a turn.
             turn = (y * nz - z * ny, z * nx - x * nz, x * ny - y * nx)
-            row = (nx, ny, nz, turn[0], turn[1], turn[2], widen, widen * (d * nz - z) if taper else 0.0, d)
+            row = (
+                nx,
+                ny,
+                nz,
+                turn[0],
+                turn[1],
+                turn[2],
+                widen,
+                widen * (d * nz - z) if taper else 0.0,
+                d,
+            )
             root_weight = 1 / (1 + (d / scale) ** 2)  # Geman and McClure's
             for j in range(9):
                 rows[i, j] = root_weight * row[j]

@@ -20,7 +20,9 @@ def relief_maps(depth: np.ndarray, rays: np.ndarray, focal: float) -> np.ndarray
     height, width = depth.shape
     disparity = np.full((height + 2, width + 2), np.nan, np.float32)
     disparity[1:-1, 1:-1] = 1 / depth
-    sums = np.zeros((height + 1, width + 1, 2))  # of disparity and of returns, above and to the left
+    sums = np.zeros(
+        (height + 1, width + 1, 2)
+    )  # of disparity and of returns, above and to the left
     for r in range(height):
         total = count = 0.0
         for c in range(width):
@@ -65,6 +67,10 @@ def _squash(value: float, half: float) -> float:
 def _window_mean(sums: np.ndarray, r: int, c: int, radius: int) -> float:
     top, bottom = max(r - radius, 0), min(r + radius + 1, sums.shape[0] - 1)
     left, right = max(c - radius, 0), min(c + radius + 1, sums.shape[1] - 1)
-    total = sums[bottom, right, 0] - sums[top, right, 0] - sums[bottom, left, 0] + sums[top, left, 0]
-    count = sums[bottom, right, 1] - sums[top, right, 1] - sums[bottom, left, 1] + sums[top, left, 1]
+    total = (
+        sums[bottom, right, 0] - sums[top, right, 0] - sums[bottom, left, 0] + sums[top, left, 0]
+    )
+    count = (
+        sums[bottom, right, 1] - sums[top, right, 1] - sums[bottom, left, 1] + sums[top, left, 1]
+    )
     return total / count

@@ -1,6 +1,6 @@
 """Ask a small convolutional network which pixels are things, and which of them belong together.
 
-It was trained on simulated scenes alone; `geon_lab.experiments.scenes.recognizer_recipe` makes it.
+It was trained on simulated scenes alone; ``training/train_segmenter.py`` makes it.
 It answers at every pixel, and at *nodes*: every fourth pixel of every fourth row.
 """
 

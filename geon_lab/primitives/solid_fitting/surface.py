@@ -114,7 +114,7 @@ def _shrink(points: np.ndarray, step: int, pinhole: np.ndarray) -> tuple[np.ndar
 
 @kernel
 def _without_pinholes(depth: np.ndarray) -> np.ndarray:
-    """Bridge holes one pixel wide. Depth that is registered to a finer image is riddled with them."""
+    """Bridge holes one pixel wide. Depth that is registered to a finer image has many."""
     z = depth.ravel().copy()
     for shift in (1, depth.shape[1]):
         for i in range(shift, len(z) - shift):
@@ -180,7 +180,10 @@ def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int)
                 continue
             for r in range(row * step, (row + 1) * step):
                 for c in range(column * step, (column + 1) * step):
-                    label, gap = own, abs(full[r, c] - depth[row, column]) - DEPTH_JUMP / 3 * full[r, c]
+                    label, gap = (
+                        own,
+                        abs(full[r, c] - depth[row, column]) - DEPTH_JUMP / 3 * full[r, c],
+                    )
                     if not inside and gap > 0:
                         for i, j in ((above, column), (below, column), (row, left), (row, right)):
                             other = abs(full[r, c] - depth[i, j])

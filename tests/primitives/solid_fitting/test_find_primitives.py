@@ -9,7 +9,9 @@ from scipy.spatial.transform import Rotation
 import geon_lab as gl
 from geon_lab.experiments.scenes import scene_sets
 from geon_lab.experiments.scenes.scene_scores import fit_errors, score_scene, summarize
+from geon_lab.experiments.scenes.uncropped import score_frames, summarize_frames, uncropped_frames
 from geon_lab.primitives.recognizer import SHIPPED
+from geon_lab.primitives.solid_fitting.segmenter import SHIPPED_SEGMENTER
 from geon_lab.simulation.noise import REALSENSE, SR4000Model, StereoModel
 from geon_lab.simulation.scenes import simulate, wall
 from geon_lab.simulation.tabletop import moved, viewpoint
@@ -26,8 +28,8 @@ def can(x, y, z, radius, height):
     return gl.Cylinder(np.array([x, y, z + height / 2]), radius, height, UP)
 
 
-def view(solids, sensor=None, distance=0.85, roll=0, table=True, yaw=20):
-    rotation, shift = viewpoint(solids, distance, 35, roll)
+def view(solids, sensor=None, distance=0.85, roll=0, table=True, yaw=20, elevation=35):
+    rotation, shift = viewpoint(solids, distance, elevation, roll)
     rotation = rotation @ Rotation.from_euler("z", yaw, degrees=True).as_matrix()
     backdrop = [moved(box(0, 0, -0.04, 4, 4, 0.04), rotation, shift)] if table else []
     return simulate([moved(s, rotation, shift) for s in solids], backdrop, sensor, rng=0)
@@ -100,6 +102,56 @@ def test_sizes_from_4_to_60_cm_on_each_kind_of_sensor(solid, distance, sensor, t
     assert max(errors.values()) < 8 * distance
 
 
+@pytest.mark.parametrize("roll", [0, 90, 200])
+def test_up_is_the_tables_normal_at_any_roll(roll):
+    truth = view([box(0, 0, 0, 0.2, 0.18, 0.08), can(0, 0, 0.08, 0.04, 0.1)], roll=roll)
+    scene = found_whole(truth)
+    assert scene.up @ truth.solids[1].axis > 0.999
+    assert len(scene.supports) == 1
+    assert scene.objects == [[1, 2]]
+
+
+def test_nothing_is_up_in_mid_air():
+    scene = found_whole(simulate([gl.Sphere(0.8 * UP, 0.06)], [wall(1.2)], rng=0))
+    assert (scene.up, list(scene.supports)) == (None, [])
+
+
+def test_from_straight_above_a_can_has_its_size_and_a_stack_its_order():
+    solids = [can(0, 0, 0.06, 0.03, 0.14), box(0, 0, 0, 0.2, 0.15, 0.06)]
+    scene = found_whole(view(solids, StereoModel(), elevation=90))
+    assert scene.describe() == ["a cylinder on top of a box"]
+    assert scene.to_frame().loc[2, ["radius", "height"]].tolist() == pytest.approx(
+        [0.03, 0.14], abs=0.006
+    )
+
+
+def test_boxes_2_cm_apart_are_two():
+    twins = [box(x, 0, 0, 0.1, 0.1, 0.15) for x in (-0.06, 0.06)]
+    assert found_whole(view(twins, StereoModel())).describe() == ["a box"] * 2
+
+
+def test_a_small_table_is_no_part_and_swallows_nothing():
+    solids = [can(0.05, 0, 0, 0.035, 0.12), box(-0.08, 0, 0, 0.08, 0.06, 0.1)]
+    legs = [box(x, y, -0.45, 0.03, 0.03, 0.43) for x in (-0.2, 0.2) for y in (-0.17, 0.17)]
+    room = [box(0, 0, -0.02, 0.46, 0.4, 0.02), *legs, box(0, 0, -0.5, 9, 9, 0.05)]
+    pose = viewpoint(solids, 1.0, 35)
+    parts, backdrop = ([moved(s, *pose) for s in group] for group in (solids, room))
+    found_whole(simulate(parts, backdrop, StereoModel(), rng=0))
+
+
+def test_a_size_that_runs_out_of_the_frame_is_called_guessed():
+    truth = view([box(0, 0, 0, 0.3, 0.1, 0.07)], StereoModel())
+    assert gl.find_primitives(truth.image).parts[0].guessed == ()
+    assert "edge_1" in gl.find_primitives(truth.image.crop(np.s_[:], np.s_[:370])).parts[0].guessed
+
+
+def test_none_of_300_balls_vanishes():
+    places = np.mgrid[:20, :15].reshape(2, -1).T * 0.06 - [0.57, 0.42]
+    balls = [gl.Sphere(np.array([x, y, 1.0]), 0.024) for x, y in places]
+    scene = gl.find_primitives(simulate(balls, [wall(1.024)], StereoModel(), rng=0).image)
+    assert len(scene.parts) > 285
+
+
 def test_tables_and_walls_are_not_parts():
     for truth in view([]), view([], StereoModel(), 0.4), simulate([], [wall(0.3)], rng=0):
         scene = gl.find_primitives(truth.image)
@@ -128,6 +180,16 @@ def test_real_kinect_scenes(real_data):
     real_data("range/osd")
     result = scores(map(scene_sets.osd_scene, scene_sets.osd_names("learn")[::2]))
     assert min(result[name] for name in ("named", "whole", "tight", "precision")) >= 95
+
+
+@pytest.mark.parametrize("group", ["tables", "hots", "bins"])
+def test_real_uncropped_frames(real_data, group):
+    real_data("range/wild")
+    frames = list(uncropped_frames(group))
+    result = summarize_frames(
+        *score_frames(frames, lambda im, _: gl.find_primitives(im)), len(frames)
+    )
+    assert min(result["whole"], result["precision"]) >= 83
 
 
 def test_real_balls_are_spheres(real_data):
@@ -159,5 +221,5 @@ def test_a_bare_array_is_refused_with_advice():
         gl.find_primitives(np.ones((20, 20)))
 
 
-def test_the_shipped_file_is_small():
-    assert SHIPPED.stat().st_size < 5e6
+def test_the_shipped_files_are_small():
+    assert SHIPPED.stat().st_size + SHIPPED_SEGMENTER.stat().st_size < 5e6

@@ -23,7 +23,9 @@ def revolved(points: np.ndarray, normals: np.ndarray, axis: np.ndarray, tapered:
         # x² + y² = 2 (a x + b y) + c + d z + e z² is a circle about (a, b) at every height. It
         # needs no normals, so it also suits the far wall of a cup, which is seen from inside.
         x, y, z = x[is_side], y[is_side], z[is_side]
-        terms = np.vstack((2 * x, 2 * y, np.ones(len(z)), z * tapered, z * z * tapered, x * x + y * y))
+        terms = np.vstack(
+            (2 * x, 2 * y, np.ones(len(z)), z * tapered, z * z * tapered, x * x + y * y)
+        )
         products = terms @ terms.T + 1e-12 * np.eye(6)
         a, b = solve(products[:5, :5], products[:5, 5:])[:2, 0]
         radii, heights = np.hypot(x - a, y - b), z - z.mean()

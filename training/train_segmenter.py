@@ -1,8 +1,16 @@
-"""Train the segmenter on simulated scenes that are drawn as it goes. This needs PyTorch."""
+"""Train the segmenter on simulated scenes that are drawn as it goes.
 
+    python training/train_segmenter.py segmenter.onnx
+
+It needs the ``training`` extra, and over an hour on one core that has bfloat16 instructions.
+"""
+
+import argparse
 import io
+import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +18,10 @@ import torch
 from scipy import ndimage
 from torch.nn import Conv2d
 from tqdm import trange
+from unet import UNet, loss_of
 
-from geon_lab.experiments.scenes.segmenter_network import UNet, loss_of
+from geon_lab.experiments.scenes.recognizer_recipe import SEGMENTING, mixed_scenes
+from geon_lab.files import write_whole
 from geon_lab.primitives.solid_fitting.relief import CHANNELS, relief_maps
 from geon_lab.primitives.solid_fitting.segmenter import COARSEST, KINDS
 from geon_lab.primitives.solid_fitting.surface import ray_map
@@ -36,13 +46,8 @@ class Example(NamedTuple):
     weights: np.ndarray
 
 
-def train_segmenter(
-    scenes: Iterator[SimulatedScene],
-    steps: int,
-    seed: int = 0,
-    watch: Callable[[int, float, UNet], None] | None = None,
-) -> UNet:
-    """Return a trained network. ``watch(step, loss, network)`` is called after every step."""
+def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0) -> UNet:
+    """Return a trained network."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = UNet().to(memory_format=torch.channels_last)
@@ -72,8 +77,6 @@ def train_segmenter(
             rise, fall = (step + 1) / WARM_UP, 1 - step / steps
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(rise, fall)
             optimizer.step()
-        if watch:
-            watch(step, loss.item(), network)
     return network
 
 
@@ -104,7 +107,9 @@ def _example(scene: SimulatedScene) -> Example:
     return Example(points, ray_map(points)[1], ids, kinds.astype(np.uint8), weights)
 
 
-def _crop(example: Example, size: tuple[int, int], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _crop(
+    example: Example, size: tuple[int, int], rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
     """Cut a window, mostly round some thing. Return its relief maps, ids, kinds and weights."""
     points, ids, weights = example.points, example.ids, example.weights
     is_rolled = rng.random() < ROLLED_SHARE
@@ -116,7 +121,9 @@ def _crop(example: Example, size: tuple[int, int], rng: np.random.Generator) -> 
         points, ids, weights, axes = points.swapaxes(0, 1), ids.T, weights.T, [1, 0]
     tries = rng.integers(ids.shape, size=(4, 2))
     middle = tries[np.argmax(ids[*tries.T] > 0)] + rng.integers(-30, 31, 2)
-    top, left = np.clip(middle - np.array(size) // 2, 0, np.maximum(np.subtract(ids.shape, size), 0))
+    top, left = np.clip(
+        middle - np.array(size) // 2, 0, np.maximum(np.subtract(ids.shape, size), 0)
+    )
     window = np.s_[top : top + size[0], left : left + size[1]]
     depth = np.ascontiguousarray(points[window][..., 2])
     rays = np.dstack([signs[k] * np.float32(1) * points[window][..., k] / depth for k in axes])
@@ -124,3 +131,16 @@ def _crop(example: Example, size: tuple[int, int], rng: np.random.Generator) -> 
     missing = [(0, whole - there) for whole, there in zip(size, depth.shape, strict=True)]
     layers = ids[window], example.kinds[ids[window]], weights[window]
     return np.pad(maps, [(0, 0), *missing]), *(np.pad(layer, missing) for layer in layers)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Train the solid fitter's segmenter.")
+    parser.add_argument("out", type=Path, help="the .onnx file to write")
+    parser.add_argument("--steps", type=int, default=24_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    if options.out.exists() or not options.out.parent.is_dir():
+        parser.error("give a new file in a folder that exists")
+    scenes = mixed_scenes(itertools.count(), options.seed, SEGMENTING)
+    trained = train_segmenter(scenes, options.steps, options.seed)
+    write_whole(options.out, onnx_from_network(trained))

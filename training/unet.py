@@ -1,5 +1,7 @@
 """The segmenter's U-Net and its loss. Only training needs PyTorch; ONNX Runtime runs the result."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,6 +12,8 @@ from geon_lab.primitives.solid_fitting.segmenter import KINDS, LINKS, NODE_SPACI
 WIDTHS = (16, 48, 64, 96, 128)  # channels at 1/2, 1/4 … 1/32 of the image's size
 # Few pairs of pixels straddle two things, and those are the ones that matter.
 APART_WEIGHT = 2.0
+# Beside "is it a thing?". There are 2 joins but 16 links, so each link counts for less.
+JOIN_WEIGHT, KIND_WEIGHT, LINK_WEIGHT = 2.0, 0.7, 0.5
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -27,12 +31,12 @@ class _Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """From relief maps to the logits that `geon_lab.primitives.solid_fitting.segmenter` describes."""
+    """From relief maps to the logits that `segmenter.Opinions` describes."""
 
     def __init__(self) -> None:
         super().__init__()
         first = nn.Sequential(_layer(CHANNELS, WIDTHS[0], 4, 2), _layer(WIDTHS[0], WIDTHS[0]))
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList(
             [first, *(nn.Sequential(_layer(a, b, 3, 2), _Residual(b)) for a, b in steps)]
         )
@@ -57,7 +61,7 @@ def loss_of(pixels: Tensor, nodes: Tensor, ids: Tensor, kinds: Tensor, weights: 
     """Return the cross-entropy of every output, given each pixel's thing, kind and weight."""
     loss = _cross_entropy(pixels[:, 0], ids > 0, weights) / weights.sum()
     for logits, link in zip(pixels.unbind(1)[1:], LINKS, strict=False):
-        loss = loss + 2 * _link_loss(logits, ids, weights, link) / weights.sum()
+        loss = loss + JOIN_WEIGHT * _link_loss(logits, ids, weights, link) / weights.sum()
     first = NODE_SPACING // 2
     ids, kinds, weights = (
         layer[:, first::NODE_SPACING, first::NODE_SPACING] for layer in (ids, kinds, weights)
@@ -67,7 +71,7 @@ def loss_of(pixels: Tensor, nodes: Tensor, ids: Tensor, kinds: Tensor, weights: 
         _link_loss(logits, ids, weights, link)
         for logits, link in zip(nodes[:, len(KINDS) :].unbind(1), LINKS, strict=True)
     )
-    return loss + (0.7 * (naming * weights).sum() + 0.5 * linking) / weights.sum()
+    return loss + (KIND_WEIGHT * (naming * weights).sum() + LINK_WEIGHT * linking) / weights.sum()
 
 
 def _link_loss(logits: Tensor, ids: Tensor, weights: Tensor, link: tuple[int, int]) -> Tensor:

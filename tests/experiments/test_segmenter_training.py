@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from geon_lab.geometry.camera import Camera
+from geon_lab.geometry.range_image import RangeImage
+from geon_lab.geometry.solids import Box
+from geon_lab.primitives.solid_fitting.relief import relief_maps
+from geon_lab.primitives.solid_fitting.segmenter import KINDS, LINKS
+from geon_lab.simulation.scenes import SimulatedScene
+
+pytest.importorskip("torch", reason="needs the training extra")
+CAMERA = Camera(200, 200, 47.5, 31.5, 96, 64)
+
+
+def raised_square(rng):
+    part_map = np.zeros(CAMERA.shape, int)
+    row, column = rng.integers(4, 30, 2)
+    part_map[row : row + 24, column : column + 24] = 1
+    image = RangeImage.from_depth(1 - 0.05 * part_map, CAMERA)
+    return SimulatedScene(image, part_map, [Box(np.zeros(3), np.ones(3))])
+
+
+def test_a_short_training_finds_a_raised_square_through_onnx(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
+    from train_segmenter import onnx_from_network, train_segmenter
+
+    rng = np.random.default_rng(0)
+    network = train_segmenter(iter(lambda: raised_square(rng), None), steps=120)
+    scene = raised_square(rng)
+    maps = relief_maps(scene.image.depth, CAMERA.rays(dtype=np.float32), 200.0)
+    session = onnxruntime.InferenceSession(onnx_from_network(network))
+    pixels, nodes = session.run(None, {"relief": maps[None]})
+    assert nodes.shape == (1, len(KINDS) + len(LINKS), 16, 24)
+    assert np.mean((pixels[0, 0] > 0) == scene.part_map) > 0.95

@@ -1,0 +1,155 @@
+"""The fitter's steps, one at a time."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import geon_lab as gl
+from geon_lab.experiments.scenes.recognizer_recipe import calibrate
+from geon_lab.primitives.solid_fitting.fitting import fit_shape
+from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.joining import join_pieces
+from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
+from geon_lab.primitives.solid_fitting.measuring import measure_parts
+from geon_lab.primitives.solid_fitting.naming import Namer
+from geon_lab.primitives.solid_fitting.noise import Ripple, smoothed
+from geon_lab.primitives.solid_fitting.pixel_sets import survey
+from geon_lab.primitives.solid_fitting.relations import find_supports, relate
+from geon_lab.primitives.solid_fitting.relief import relief_maps
+from geon_lab.primitives.solid_fitting.segmenter import LINKS, Opinions, at_nodes
+from geon_lab.primitives.solid_fitting.segments import segment
+from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.simulation.noise import StereoModel, smooth_noise
+from geon_lab.simulation.scenes import simulate
+from geon_lab.simulation.tabletop import moved, viewpoint
+
+RNG = np.random.default_rng(0)
+ROLL = gl.Cylinder(np.array([0, 0.1, 0.04]), 0.04, 0.4, np.array([1.0, 0, 0]))
+POST = gl.Box(np.array([0, 0, 0.1]), np.array([0.14, 0.06, 0.2]))
+POSE = viewpoint([ROLL, POST], 0.8, 30)
+
+
+@pytest.fixture(scope="module")
+def truth():
+    table = gl.Box(np.array([0, 0, -0.02]), np.array([4, 4, 0.04]))
+    return simulate(
+        [moved(s, *POSE) for s in (ROLL, POST)], [moved(table, *POSE)], StereoModel(), 0
+    )
+
+
+@pytest.fixture(scope="module")
+def namer(truth):
+    return Namer(
+        Frame(truth.image, 110_000), gl.PrimitiveRecognizer.load(), shipped_judges(), 8, 24
+    )
+
+
+@pytest.fixture(scope="module")
+def pieces(namer):
+    found = [namer.name([number]) for number in namer.worth_naming()]
+    return sorted(found, key=lambda piece: -len(piece.region.pixels))
+
+
+def test_the_surface_finds_its_own_focal_length_and_bridges_pinholes(truth):
+    depth = np.ones((100, 120))
+    depth[::2, ::2], depth[40:50, 40:50] = np.nan, np.nan
+    surface = Surface.from_image(gl.RangeImage.from_depth(depth, gl.Camera(90, 90, 60, 50)), 10**5)
+    assert surface.focal == pytest.approx(90, rel=1e-3)
+    assert np.isfinite(surface.raw[2:38, 2:-2]).all()
+    assert np.isnan(surface.raw[42:48, 42:48]).all()
+    assert Surface.from_image(truth.image, 110_000).focal == pytest.approx(525 / 2, rel=1e-3)
+
+
+def test_smoothing_removes_grain_and_keeps_a_step():
+    clean = np.where(np.arange(80) < 40, 1.0, 1.1) * np.ones((60, 1), np.float32)
+    noisy = (clean + RNG.normal(0, 0.002, clean.shape)).astype(np.float32)
+    errors = smoothed(noisy, 250.0) - clean
+    assert errors.std() < 0.001
+    assert np.abs(errors[:, 38:42]).max() < 0.006
+
+
+def test_ripple_is_measured_at_each_range_though_neighbours_agree():
+    near_and_far = np.where(np.arange(320) < 160, 1.0, 2.0)
+    depth = near_and_far + 0.002 * near_and_far**2 * smooth_noise((240, 320), 1.5, RNG)
+    assert np.diff(depth[:, :160], 2).std() / np.sqrt(6) < 0.0005
+    assert [Ripple(depth)(z) for z in (1, 2)] == pytest.approx([0.002, 0.008], rel=0.25)
+
+
+def test_a_planes_relief_is_flat_and_its_normal_true():
+    normal, rays = np.array([0.36, 0.48, 0.8]), gl.Camera(200, 200, 30, 30).rays((60, 60))
+    maps = relief_maps((1 / (rays @ normal)).astype(np.float32), rays.astype(np.float32), 200.0)
+    assert maps[3:6, 20:40, 20:40].mean(axis=(1, 2)) == pytest.approx(normal, abs=1e-3)
+    assert np.abs(maps[6:, 20:40, 20:40]).max() < 0.01
+
+
+def test_right_opinions_give_the_right_segments_despite_a_wrong_link():
+    things = np.zeros((64, 96), int)
+    things[8:56, 5:33], things[8:56, 33:47], things[8:56, 47:90] = 1, 2, 1
+
+    def odds(ids, links):
+        same = [ids == np.roll(ids, np.negative(link), (0, 1)) for link in links]
+        return np.where(same, 6, -6).astype(np.float32)
+
+    links = odds(at_nodes(things), LINKS)
+    links[0, 5, 7] = 6  # across the border of things 1 and 2
+    is_thing = np.where(things, 6, -6).astype(np.float32)
+    segments, *_ = segment(Opinions(is_thing, odds(things, LINKS[:2]), None, links), things >= 0)
+    assert np.mean(segments == things) > 0.99
+
+
+def test_holes_and_the_border_are_not_taken_for_an_outline():
+    segments, depth = np.zeros((40, 40), np.int32), np.full((40, 40), 2, np.float32)
+    segments[:20, 10:30], depth[:20, 10:30], depth[:, :10], depth[20:] = 1, 1, np.nan, 0.5
+    inner, beyond = survey(
+        np.flatnonzero(segments), np.array([False, True]), segments, depth, 200.0
+    )
+    assert beyond == pytest.approx([0.25, 0.25, 0.25, 0.25, 0], abs=1e-6)
+    assert len(inner) == 18 * 18
+
+
+def test_the_table_is_the_first_plane_and_the_ground_of_each_region(namer, pieces):
+    table = namer.frame.planes[0]
+    assert table.normal @ POSE[0][:, 2] > 0.9999
+    assert all(piece.region.ground is table for piece in pieces)
+
+
+def test_each_piece_is_named_and_its_own_shape_fits_it_best(namer, pieces):
+    assert [piece.shape for piece in pieces] == ["box", "cylinder", "cylinder"]
+    for piece in pieces:
+        rivals = [fit_shape(namer.frame, piece.region, shape) for shape in ("cone", "sphere")]
+        assert piece.fit.score > max([0.8, *(rival.score for rival in rivals if rival)])
+
+
+def test_a_solid_that_is_too_tall_stands_in_empty_space(namer, pieces):
+    post = pieces[0]
+    assert post.fit.sight.empty < 0.02
+    assert namer.frame.sight(post.region, post.fit.model.moved_out(1, 2, 0.1)).empty > 0.2
+
+
+def test_the_ends_are_joined_measured_and_related(namer, pieces):
+    parts, trials = join_pieces(namer, pieces)
+    assert [trial.union for trial in trials] == parts[:1]
+    roll, post = (both.model for both in measure_parts(namer.frame, parts))
+    assert (roll.radius, roll.lengths[2]) == pytest.approx((0.04, 0.4), abs=0.008)
+    assert sorted(post.lengths) == pytest.approx([0.06, 0.14, 0.2], abs=0.008)
+    (support,) = find_supports(namer.frame.planes, [p.region.ground for p in parts], [roll, post])
+    assert relate([roll, post], support.normal) == []
+    nearer = roll._replace(origin=roll.origin - 0.03 * POSE[0][:, 1])
+    assert [kind for _, kind, _ in relate([nearer, post], support.normal)] == ["beside"]
+
+
+def test_a_judge_learns_probabilities_and_ignores_what_never_varied():
+    x = np.column_stack([RNG.uniform(0, 1, 4000), np.ones(4000)])
+    judges = Judges().fit({"is_part": (x, RNG.random(4000) < x[:, 0])})
+    answers = clone(judges).probabilities("is_part", [[0.2, 1], [0.8, 1], [0.8, 50]])
+    assert answers == pytest.approx([0.2, 0.8, 0.8], abs=0.06)
+
+
+def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path):
+    recognizer = gl.PrimitiveRecognizer.load()
+    calibrate(recognizer, scenes=100)
+    recognizer.save(tmp_path / "mine.npz")
+    found = gl.PrimitiveRecognizer.load(tmp_path / "mine.npz").find(truth.image)
+    assert found.to_json() == recognizer.find(truth.image).to_json()
+    assert found.to_json() != gl.find_primitives(truth.image).to_json()
+    assert found.parts[0].shape == "box"
