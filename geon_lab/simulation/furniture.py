@@ -16,7 +16,7 @@ CORNERS = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
 def table(half: np.ndarray, height: float, rng: Generator) -> Mesh:
     """Return a square or round top at z = 0 on four legs, perhaps with an apron."""
     thickness, leg = rng.uniform(0.008, 0.05), rng.uniform(0.02, 0.06)
-    roundness = rng.choice([0.01, 0.15, 1], p=[0.6, 0.25, 0.15])
+    roundness = float(rng.choice([0.01, 0.15, 1], p=[0.6, 0.25, 0.15]))
     pieces = [loft([half * (1 + 0.3 * roundness)] * 2, [-thickness, 0], roundness)]
     inner = half - leg * rng.uniform(0.5, 2)
     pieces += [slab([*foot, -height / 2], [leg, leg, height - 0.01]) for foot in inner * CORNERS]

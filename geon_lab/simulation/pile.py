@@ -30,7 +30,7 @@ class Pile:
     def scatter(self, thing: Thing, tilt: float) -> None:
         """Keep the lowest of a few random places. With no ``tilt``, only the bare plane will do."""
         skin, rest = _skin(thing.mesh, self.rng), self._resting_turn(thing)
-        trials = []
+        trials: list[tuple] = []
         for _ in range(TRIES):
             lean, yaw, spin = self.rng.normal(0, tilt), *self.rng.uniform(0, 2 * np.pi, 2)
             rotation = turn(lean, yaw) @ turn(yaw=spin) @ rest
@@ -95,7 +95,7 @@ class Pile:
         if isinstance(solid, Cone):
             on_its_slant = np.pi / 2 + np.arctan2(solid.radius, solid.height)
             return turn(on_its_slant * (self.rng.random() < 0.25))
-        return turn(self.rng.choice([0, np.pi / 2, np.pi], p=[0.78, 0.18, 0.04]))
+        return turn(float(self.rng.choice([0, np.pi / 2, np.pi], p=[0.78, 0.18, 0.04])))
 
     def _lowered(self, points: np.ndarray, place: np.ndarray) -> np.ndarray:
         below = self._heights[self._cells(points[:, :2] + place)]

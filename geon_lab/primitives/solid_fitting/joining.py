@@ -17,6 +17,7 @@ IN_LINE = 0.6
 DRIFT = 0.1  # metres that a fitted face may be out, for each metre that it is continued
 SURE = 0.9  # a piece this confident of another shape continues nothing
 WIDEST_GAP = 0.25  # metres: and no farther off than this
+GAP_SAMPLES = 20  # pixels that are looked at between two pieces
 MOST_TRIALS = 60  # bounds the time that a frame takes; later pairs stay two parts
 
 
@@ -84,9 +85,9 @@ def _gap_is_hidden(namer: Namer, a: Candidate, b: Candidate) -> bool:
     """Say whether the camera saw nothing behind the line from one region to the other."""
     depth = namer.frame.surface.depth
     ends = [np.divmod(c.region.inner[len(c.region.inner) // 2], depth.shape[1]) for c in (a, b)]
-    seen = depth[*np.linspace(*np.array(ends), 20).astype(int).T]
+    seen = depth[*np.linspace(np.array(ends[0]), np.array(ends[1]), GAP_SAMPLES).astype(int).T]
     line = 1 / np.linspace(1 / seen[0], 1 / seen[-1], len(seen))
-    return np.count_nonzero(seen > line + 3 * a.region.tolerance) < 2
+    return int(np.count_nonzero(seen > line + 3 * a.region.tolerance)) <= 1  # one may be noise
 
 
 def _about(candidate: Candidate, union: Candidate) -> list[float]:
