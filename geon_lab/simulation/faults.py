@@ -116,6 +116,6 @@ def _holes(
     lost |= 0.55 * fine + 0.83 * coarse < special.ndtri(share)[ids]
     if rng.random() < 0.08:  # registered to a finer colour image
         lost |= rng.random(shape) < rng.uniform(0.02, 0.35)
-    if rng.random() < 0.4:  # a blind band down one side
-        lost[:, :: rng.choice([-1, 1])][:, : rng.integers(25)] = True
+    for quarter_turns in range(4):  # blind bands along the sides
+        np.rot90(lost, quarter_turns)[: max(rng.integers(-45, 22), 0)] = True
     return lost

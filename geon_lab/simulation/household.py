@@ -45,7 +45,9 @@ def carton(size: float, rng: Generator) -> Thing:
     mesh = rounded_box(edges, wear * edges.min() / 2, rng.uniform(1, 2.6) * wear)
     if edges[2] > 1.4 * edges[:2].max() and rng.random() < 0.15:
         half, eaves = edges / 2, edges[2] / 2 - rng.uniform(0.15, 0.5) * edges[1]
-        mesh = loft([half[:2], half[:2], np.array([half[0], 0.002])], [-half[2], eaves, half[2]], 0.1)
+        mesh = loft(
+            [half[:2], half[:2], np.array([half[0], 0.002])], [-half[2], eaves, half[2]], 0.1
+        )
     return Thing(Box(ORIGIN, edges), _dented(mesh, rng.uniform(0, 0.02) * edges.min(), rng))
 
 

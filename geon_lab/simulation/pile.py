@@ -11,7 +11,7 @@ from geon_lab.simulation.tabletop import moved
 
 CELLS = 96  # along each side of the map of heights
 SKIN_POINTS = 1500  # enough to leave no cell under a thing empty
-TRIES = 8
+TRIES = 10
 
 
 def thing_moved(thing: Thing, rotation: np.ndarray, shift: np.ndarray) -> Thing:

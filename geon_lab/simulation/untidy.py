@@ -16,7 +16,7 @@ from geon_lab.simulation.scenes import SimulatedScene
 from geon_lab.simulation.tabletop import viewpoint
 
 WIDTH, HEIGHT = 320, 240  # pixels: a 640×480 frame as the solid fitter sees it
-SETTINGS = {"table": 0.43, "floor": 0.1, "tote": 0.23, "shelf": 0.08, "cloth": 0.06, "room": 0.1}
+SETTINGS = {"table": 0.41, "floor": 0.08, "tote": 0.28, "shelf": 0.09, "cloth": 0.05, "room": 0.09}
 MAKERS = {
     household.carton: 0.26,
     household.can: 0.16,
@@ -78,29 +78,38 @@ def _things(setting: str, size: float, reach: np.ndarray, rng: Generator) -> lis
     pile = Pile(reach, rng)
     mix = np.array(list(MAKERS.values())) * rng.gamma(2, size=len(MAKERS))
     is_heap = rng.random() < (0.85 if setting == "tote" else 0.1)
-    mix[0] *= 12 if is_heap and rng.random() < 0.5 else 1  # a delivery of cartons
+    # A delivery is a heap of two or three kinds of carton.
+    is_delivery = is_heap and rng.random() < 0.55
+    stock = [
+        household.carton(size * log_uniform(0.7, 1.3, rng), rng) for _ in range(3 * is_delivery)
+    ]
+    tilt = rng.choice([0.1, 0.2, 0.35])
     places = 4 * reach.prod() / size**2
-    count = min(round(places * (rng.uniform(0.5, 1.6) if is_heap else rng.uniform(0.1, 0.6))), 22)
+    count = min(round(places * (rng.uniform(0.6, 1.9) if is_heap else rng.uniform(0.1, 0.6))), 22)
     if setting in ("room", "cloth", "shelf") and rng.random() < 0.5:
         count = rng.integers(2)
     for k in range(count + (setting in ("table", "floor"))):
         maker = list(MAKERS)[rng.choice(len(MAKERS), p=mix / mix.sum())]
         thing = maker(size * log_uniform(0.7, 1.45, rng), rng)
+        if stock and rng.random() < 0.9:
+            thing = stock[rng.integers(len(stock))]
         flat_tops = [other for other in pile.things if _has_flat_top(other)]
         if k == 0 and not is_heap and rng.random() < 0.35:
             behind = household.carton if rng.random() < 0.7 else household.can
             pile.screen(thing, behind(size * rng.uniform(1.1, 1.8), rng))
         elif rng.random() < (0.3 if k == 0 else 0.1 * is_heap):
             pile.row(thing, int(rng.integers(2, 5 if k == 0 else 3)))
-        elif flat_tops and rng.random() < 0.12:
+        elif flat_tops and not stock and rng.random() < 0.12:
             pile.stack(thing, flat_tops[rng.integers(len(flat_tops))])
         elif flat_tops and not is_heap and rng.random() < 0.13:
             width = np.ptp(flat_tops[-1].mesh.vertices[:, :2], axis=0).min()
             pile.stack(household.cap(max(width, 0.04), rng), flat_tops[-1], neatly=True)
-        elif is_heap and rng.random() < 0.12:
+        elif is_heap and not stock and rng.random() < 0.15:
             pile.scatter(thing_moved(thing, any_turn(rng), np.zeros(3)), tilt=0.3)
         else:
-            pile.scatter(thing, tilt=0.3 if is_heap and rng.random() < 0.7 else 1e-3 * is_heap)
+            pile.scatter(
+                thing, tilt=float(tilt) if is_heap and rng.random() < 0.8 else 1e-3 * is_heap
+            )
     return pile.things
 
 

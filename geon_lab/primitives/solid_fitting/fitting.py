@@ -17,6 +17,7 @@ GOOD_SCORE = 0.85  # no further starts are tried after one this good
 EMPTY_PENALTY = 1.5  # a share of the solid that was seen through undoes this share of inliers
 BULK_PENALTY = 0.05  # for each time that the solid is longer than all that was seen of it
 UPRIGHT_BONUS = 0.06  # things usually stand, and noise tilts a free fit to gain a little
+FLAT = 2.5  # tolerances: a solid no thicker than this is a face, seen without its body
 THINNEST = 0.001  # metres between two faces, until the hidden one is inferred
 
 
@@ -73,6 +74,23 @@ def fit_shape(frame: Frame, region: Region, shape: str) -> Fit | None:
         if best and best.score > GOOD_SCORE + UPRIGHT_BONUS * best.is_upright:
             break
     return best
+
+
+def exposed_body(frame: Frame, region: Region, fit: Fit) -> float:
+    """Where only a flat end is seen, return how much of a body behind it would have shown.
+
+    A disc whose side could not be hiding is no can, but the base of a cone.
+    """
+    lengths = fit.model.lengths
+    thinnest = int(lengths.argmin())
+    for end in LOW, HIGH:
+        is_open = (end, thinnest) in FITTED[fit.shape].flat_ends and np.isinf(
+            fit.faces.bounds[end, thinnest]
+        )
+        if is_open and lengths[thinnest] < FLAT * region.tolerance:
+            body = fit.model.moved_out(end, thinnest, float(np.sort(lengths)[1]))
+            return frame.sight(region, body).empty
+    return 0.0
 
 
 def _starts(region: Region, shape: str) -> Iterator[tuple[Model, bool]]:

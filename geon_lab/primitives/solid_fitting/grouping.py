@@ -19,7 +19,7 @@ from geon_lab.primitives.stages import Scorer
 
 NARROWEST_IMAGE = 16  # working pixels; a narrower one cannot hold a part
 SMALLEST = 0.03  # metres: a part's longest size. It is 4 cm, less what a camera rounds off.
-SURE_SIZE = 0.8  # a size that is less likely than this to be right is called guessed
+SURE_SIZE = 0.9  # a size that is less likely than this to be right is called guessed
 
 
 class Explanation(NamedTuple):

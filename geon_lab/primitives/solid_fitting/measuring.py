@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.fitting import LARGEST, Fit, with_ends
+from geon_lab.primitives.solid_fitting.fitting import FLAT, LARGEST, Fit, with_ends
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.model import (
     HIGH,
@@ -25,7 +25,6 @@ from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
 POINTS = 600  # for the last fit
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
-FLAT = 2.5  # tolerances: a solid no thicker than this is a face, seen without its body
 LEVEL = float(np.cos(np.radians(12)))  # a face this close to parallel can rest on a plane
 LONGEST_DROP = 4.0  # widths: how far down to a support a hidden side is taken
 BODIES = (0.6, 0.3, 0.15)  # depths to try for a lone face, as shares of its width

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
+from geon_lab.primitives.solid_fitting.fitting import GOOD_SCORE, Fit, exposed_body, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.pixel_sets import spread
@@ -13,7 +13,9 @@ from geon_lab.primitives.solid_fitting.segmenter import KINDS
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.stages import Scorer
 
-SUGGESTED = 0.1  # a shape is fitted if the two networks give it this probability on average
+# A shape is fitted if the two networks give it this probability on average; or the lower one, while
+# no shape explains the region well.
+SUGGESTED, POSSIBLE = 0.15, 0.04
 MOST_SHAPES = 3  # that are fitted to one region
 AGREED = 0.9  # a pooled vote at which no second look is taken
 VOTE_FLOOR = 0.005  # added to every score, so that no single patch has a veto
@@ -64,15 +66,17 @@ class Namer:
         support = {
             s: vote + kinds.get(s, kinds["other"]) for s, vote in votes.items() if s in FITTED
         }
-        likeliest = sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]
-        fits = [
-            fit
-            for shape in likeliest
-            if support[shape] / 2 > SUGGESTED and (fit := fit_shape(self.frame, region, shape))
-        ]
+        fits: list[Fit] = []
+        exposed: dict[str, float] = {}
+        for shape in sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]:
+            is_explained = any(fit.score > GOOD_SCORE and not exposed[fit.shape] for fit in fits)
+            needed = SUGGESTED if is_explained else POSSIBLE
+            if support[shape] / 2 > needed and (fit := fit_shape(self.frame, region, shape)):
+                fits.append(fit)
+                exposed[shape] = exposed_body(self.frame, region, fit)
         if not fits:
             return Candidate(region)
-        common = self._about_region(region, kinds, votes)
+        common = [*self._about_region(region, kinds, votes), math.sqrt(max(exposed.values()))]
         evidence = {fit.shape: common + _about_fit(region, fit, fits, kinds, votes) for fit in fits}
         confidences = self.judges.probabilities("is_part", list(evidence.values()))
         best = fits[confidences.argmax()]
