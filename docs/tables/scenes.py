@@ -1,0 +1,103 @@
+"""The figures of object-models.md, from what `benchmarks/run accuracy scenes` wrote."""
+
+import pandas as pd
+
+from geon_lab.experiments.tables import read_table
+
+SETS = {
+    "osd": "real: OSD, all",
+    "osd learn": "real: OSD learn",
+    "osd test": "real: OSD test",
+    "edinburgh": "real: Edinburgh balls",
+    "tabletop": "simulated tabletop",
+    "suspended": "simulated, suspended",
+    "kinect": "simulated Kinect",
+    "realsense": "simulated RealSense",
+    "varied": "simulated, varied",
+    "misfits": "simulated, with misfits",
+    "untidy": "simulated, untidy",
+}
+GROUPS = ["tables", "hots", "bins"]
+
+
+def _scores(name):
+    return read_table(name).set_index(["set", "method"])
+
+
+def _table(head, rows):
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def _cell(scores, key, columns, digits=1):
+    if key not in scores.index or scores.loc[key, columns].isna().any():
+        return ""
+    return " / ".join(f"{value:.{digits}f}" for value in scores.loc[key, columns])
+
+
+def cropped():
+    scores, columns = _scores("scene_accuracy"), ["named", "whole", "tight", "precision"]
+    rows = [
+        [title, int(scores.loc[(name, "geon_lab"), "objects"])]
+        + [_cell(scores, (name, method), columns) for method in ("geon_lab", "CGAL")]
+        for name, title in SETS.items()
+    ]
+    return _table(["named / whole / tight / precision, %", "Objects", "geon_lab", "CGAL"], rows)
+
+
+def uncropped():
+    scores, rows = _scores("scene_uncropped"), []
+    for name in [*GROUPS, "empty"]:
+        ours, theirs = (name, "geon_lab"), (name, "CGAL")
+        rows.append(
+            [
+                f"`{name}`",
+                _cell(scores, ours, ["scenes", "objects"], 0),
+                *(_cell(scores, key, ["whole", "precision"]) for key in (ours, theirs)),
+                *(_cell(scores, ours, [column]) for column in ("flips", "sizes", "guessed")),
+                _cell(scores, ours, ["strays"], 2) if name in ("hots", "empty") else "",
+            ]
+        )
+    head = ["Group", "Frames / objects", "Whole / precision, %", "CGAL's", "Flips, %", "Sizes, %"]
+    return _table([*head, "Guessed", "Strays"], rows)
+
+
+def errors():
+    scores = _scores("scene_accuracy")
+    columns = ["radius_mm", "height_mm", "edge_mm", "center_mm", "axis_degrees"]
+    rows = [
+        [SETS[name], *(_cell(scores, (name, "geon_lab"), [column]) for column in columns)]
+        for name in ("tabletop", "suspended", "kinect", "realsense", "untidy")
+    ]
+    return _table(["", "Radius (mm)", "Height (mm)", "Box edge (mm)", "Centre (mm)", "Axis (°)"], rows)
+
+
+def calibration():
+    table = read_table("scene_calibration")
+    table["cell"] = [
+        f"{100 * row.confidence:.0f} → {100 * row.right:.0f} ({row.parts})"
+        for row in table.itertuples()
+    ]
+    wide = table.pivot(index="band", columns="set", values="cell")[["untidy", "osd", "uncropped"]]
+    rows = []
+    for band, cells in wide.fillna("").iterrows():
+        low, high = pd.to_numeric(band.strip("(]").split(","))
+        rows.append([f"{low:g} to {high:g}" if low else f"up to {high:g}", *cells])
+    return _table(["Confidence", "Simulated, untidy", "OSD", "Uncropped frames"], rows)
+
+
+def headline():
+    """The README's table."""
+    both = pd.concat([_scores("scene_accuracy"), _scores("scene_uncropped")])
+    titles = {
+        "osd": "OSD: one Kinect, cropped to the table",
+        "tables": "uncropped tables and shelves, from many cameras",
+        "hots": "uncropped HOTS: small, shiny things",
+        "bins": "uncropped heaps in bins",
+    }
+    rows = [
+        [title, int(both.loc[(name, "geon_lab"), "objects"])]
+        + [_cell(both, (name, method), ["whole", "precision"], 0) for method in ("CGAL", "geon_lab")]
+        for name, title in titles.items()
+    ]
+    return _table(["Real depth images: found whole / precision, %", "Objects", "CGAL", "Ours"], rows)
