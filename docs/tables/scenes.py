@@ -69,7 +69,9 @@ def errors():
         [SETS[name], *(_cell(scores, (name, "geon_lab"), [column]) for column in columns)]
         for name in ("tabletop", "suspended", "kinect", "realsense", "untidy")
     ]
-    return _table(["", "Radius (mm)", "Height (mm)", "Box edge (mm)", "Centre (mm)", "Axis (°)"], rows)
+    return _table(
+        ["", "Radius (mm)", "Height (mm)", "Box edge (mm)", "Centre (mm)", "Axis (°)"], rows
+    )
 
 
 def calibration():
@@ -97,7 +99,12 @@ def headline():
     }
     rows = [
         [title, int(both.loc[(name, "geon_lab"), "objects"])]
-        + [_cell(both, (name, method), ["whole", "precision"], 0) for method in ("CGAL", "geon_lab")]
+        + [
+            _cell(both, (name, method), ["whole", "precision"], 0)
+            for method in ("CGAL", "geon_lab")
+        ]
         for name, title in titles.items()
     ]
-    return _table(["Real depth images: found whole / precision, %", "Objects", "CGAL", "Ours"], rows)
+    return _table(
+        ["Real depth images: found whole / precision, %", "Objects", "CGAL", "Ours"], rows
+    )

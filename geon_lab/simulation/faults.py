@@ -28,6 +28,8 @@ def measure_untidily(
     source = _ragged_outlines(disparity, rng)
     disparity, ids, facing = (layer.ravel()[source] for layer in (disparity, hits.ids, facing))
     lost = _holes(disparity, ids, facing, camera.fx, rng)
+    if rng.random() < 0.35:
+        disparity = _terraces(disparity, ids, rng)
     disparity = _rounded_edges(disparity, rng)
     # An error e in disparity is one of e·z² in depth; beyond a metre, better cameras are used.
     error = (
@@ -66,6 +68,17 @@ def _ragged_outlines(disparity: np.ndarray, rng: Generator) -> np.ndarray:
     # Only outlines move; on a slope, copying a neighbour would be noise of its own.
     is_across_a_jump = np.abs(disparity.ravel()[copied] / disparity - 1) > 0.02
     return np.where(is_across_a_jump, copied, source)
+
+
+def _terraces(disparity: np.ndarray, ids: np.ndarray, rng: Generator) -> np.ndarray:
+    """Where a surface returns few of a projector's dots, a whole patch takes the depth of one."""
+    shape, size = ids.shape, rng.uniform(2.5, 5.5)
+    dots = [np.rint(at / size + 0.35 * blotches(shape, 2, rng)) * size for at in np.indices(shape)]
+    source = np.ravel_multi_index(tuple(np.array(dots, int)), shape, mode="clip")
+    is_dim = rng.random(ids.max() + 1) < 0.6
+    is_dim &= np.bincount(ids.ravel()) < ids.size / 20  # tables and walls are matt
+    at_dots = disparity.ravel()[source]
+    return np.where(is_dim[ids] & (ids.ravel()[source] == ids), at_dots, disparity)
 
 
 def _rounded_edges(disparity: np.ndarray, rng: Generator, blur: float = 0.0) -> np.ndarray:

@@ -1,7 +1,7 @@
 """How the shipped patch classifier and judges are made: from simulation alone, on one core."""
 
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from itertools import chain, tee
 
 import numpy as np
 from tqdm import trange
@@ -11,11 +11,11 @@ from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
-from geon_lab.simulation.scenes import SimulatedScene
+from geon_lab.simulation.scenes import SimulatedScene, suspended_scene
 from geon_lab.simulation.untidy import untidy_scene
-from geon_lab.simulation.varied import random_misfit, varied_scene
+from geon_lab.simulation.varied import random_misfit, random_sensor, varied_scene
 
-TRAINING, CALIBRATION, SEGMENTING = 1, 2, 3  # streams of random numbers
+TRAINING, CALIBRATION, SEGMENTING, HANGING = 1, 2, 3, 4  # streams of random numbers
 # Where each round of the judges' training ends, as a share of the scenes. What comes before a
 # judge depends on the others' decisions, so each round gathers examples under the last one's.
 JUDGING_ROUNDS = (0.05, 0.2, 1.0)
@@ -60,7 +60,7 @@ def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0
     recognizer : PrimitiveRecognizer
         Fitted. Its grouping stage gets the new judges.
     scenes : int
-        How many scenes of `mixed_scenes`; at least 100.
+        How many scenes of `mixed_scenes`, at least 100. As many small `hanging_scenes` join them.
     seed : int
     """
     judges: Judges = Novices()
@@ -69,7 +69,12 @@ def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0
         numbers = trange(
             start, start := round(share * scenes), desc="Judging", leave=False, delay=2
         )
-        examples = gather_examples(mixed_scenes(numbers, seed, CALIBRATION), recognizer, judges)
+        both = zip(
+            mixed_scenes(numbers, seed, CALIBRATION),
+            hanging_scenes(seed, numbers.iterable),
+            strict=True,
+        )
+        examples = gather_examples(chain.from_iterable(both), recognizer, judges)
         judges = Judges().fit(examples)
     recognizer.set_params(grouping__judges=judges)
 
@@ -79,6 +84,13 @@ def mixed_scenes(numbers: Iterable[int], seed: int, stream: int) -> Iterator[Sim
     for i in numbers:
         rng, extra = _rng(seed, stream, i), None if i % 12 else random_misfit
         yield untidy_scene(rng) if i % 4 else varied_scene(rng, extra=extra)
+
+
+def hanging_scenes(seed: int, numbers: Iterable[int]) -> Iterator[SimulatedScene]:
+    """Yield lone solids in any orientation. Things on tables seldom show a cone from below."""
+    for i in numbers:
+        rng, shape = _rng(seed, HANGING, i), ("cone", "cylinder", "cone", "box")[i % 4]
+        yield suspended_scene(shape, rng, random_sensor(rng))
 
 
 def _rng(seed: int, stream: int, scene: int) -> np.random.Generator:

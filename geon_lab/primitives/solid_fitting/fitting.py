@@ -1,6 +1,7 @@
 """Fit one shape to a region, and measure how well it explains the region's points."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -50,29 +51,28 @@ class Fit(NamedTuple):
     is_upright: bool
 
 
-def fit_shape(frame: Frame, region: Region, shape: str) -> Fit | None:
+def fit_shape(
+    frame: Frame, region: Region, shape: str, most_starts: int | None = None
+) -> Fit | None:
     """Return the best solid of one shape for a region; None if no solid of a part's size fits."""
     best = None
-    for start, is_upright in _starts(region, shape):
+    for start, is_upright in islice(_starts(region, shape), most_starts):
         refined = refine(start, region.points, region.tolerance, UPRIGHT if is_upright else FREE)
-        # With little of a round side in view, least squares can run away from a sound start.
-        for faces in refined, start:
+        # With only a lid in view, least squares can run away from a sound upright start.
+        for faces in (refined, start) if is_upright and np.isfinite(start.radius) else (refined,):
             model, inliers = closed(faces, region.points, region.tolerance)
             lengths = model.lengths.tolist()
-            if not all(0 < length < LARGEST for length in lengths):
-                continue
             bulk = max(max(lengths) / region.length - 1, 0)
             score = inliers - BULK_PENALTY * bulk + UPRIGHT_BONUS * is_upright
-            if best and score < best.score:
-                break
-            sight = frame.sight(region, model)
-            score -= EMPTY_PENALTY * sight.empty
-            if best is None or score > best.score:
-                best = Fit(shape, faces, model, inliers, sight, score, is_upright)
-            if score > inliers - UPRIGHT_BONUS:
-                break
-        if best and best.score > GOOD_SCORE + UPRIGHT_BONUS * best.is_upright:
-            break
+            if all(0 < length < LARGEST for length in lengths) and not (
+                best and best.score > score
+            ):
+                sight = frame.sight(region, model)
+                score -= EMPTY_PENALTY * sight.empty
+                if best is None or score > best.score:
+                    best = Fit(shape, faces, model, inliers, sight, score, is_upright)
+            if best and best.score > GOOD_SCORE + UPRIGHT_BONUS * best.is_upright:
+                return best
     return best
 
 

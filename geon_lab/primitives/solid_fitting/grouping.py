@@ -66,7 +66,7 @@ class SolidGrouping(BaseEstimator):
         first_look: int = 8,
         second_look: int = 24,
         max_pixels: int = 110_000,
-        least_confidence: float = 0.4,
+        least_confidence: float = 0.3,
         judges: Judges | None = None,
     ) -> None:
         self.first_look = first_look

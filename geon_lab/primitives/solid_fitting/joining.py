@@ -11,7 +11,7 @@ from geon_lab.primitives.solid_fitting.model import residuals
 from geon_lab.primitives.solid_fitting.naming import Candidate, Namer, log_odds
 
 # A pair is worth a fit if the segmenter's links between the two say "one thing" this often,
-LINKED = 0.15
+LINKED = 0.2
 # or if this share of the smaller one lies on the larger one's faces, continued,
 IN_LINE = 0.6
 DRIFT = 0.1  # metres that a fitted face may be out, for each metre that it is continued

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.fitting import GOOD_SCORE, Fit, exposed_body, fit_shape
+from geon_lab.primitives.solid_fitting.fitting import Fit, exposed_body, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.pixel_sets import spread
@@ -14,12 +14,15 @@ from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.stages import Scorer
 
 # A shape is fitted if the two networks give it this probability on average; or the lower one, while
-# no shape explains the region well.
+# no shape explains the region with a fair score.
 SUGGESTED, POSSIBLE = 0.15, 0.04
+FAIR_SCORE = 0.7
+# Time is saved on a shape that is less likely than this, and on a region of fewer pixels.
+LIKELY, SMALL, FEW_STARTS = 0.4, 200, 3
 MOST_SHAPES = 3  # that are fitted to one region
 AGREED = 0.9  # a pooled vote at which no second look is taken
 VOTE_FLOOR = 0.005  # added to every score, so that no single patch has a veto
-FEWEST_PIXELS = 50  # in a region worth naming
+FEWEST_PIXELS = 64  # in a region worth naming
 HOPELESS = 0.1  # the segmenter's probability of any primitive, below which a region is left
 
 
@@ -64,19 +67,12 @@ class Namer:
             # A taught shape has no surface to check, so its vote is all the evidence.
             return Candidate(region, favorite, votes[favorite] * (1 - kinds["background"]))
         support = {
-            s: vote + kinds.get(s, kinds["other"]) for s, vote in votes.items() if s in FITTED
+            s: (p + kinds.get(s, kinds["other"])) / 2 for s, p in votes.items() if s in FITTED
         }
-        fits: list[Fit] = []
-        exposed: dict[str, float] = {}
-        for shape in sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]:
-            is_explained = any(fit.score > GOOD_SCORE and not exposed[fit.shape] for fit in fits)
-            needed = SUGGESTED if is_explained else POSSIBLE
-            if support[shape] / 2 > needed and (fit := fit_shape(self.frame, region, shape)):
-                fits.append(fit)
-                exposed[shape] = exposed_body(self.frame, region, fit)
+        fits, exposed = self._fits(region, support)
         if not fits:
             return Candidate(region)
-        common = [*self._about_region(region, kinds, votes), math.sqrt(max(exposed.values()))]
+        common = [*self._about_region(region, kinds, votes), math.sqrt(exposed)]
         evidence = {fit.shape: common + _about_fit(region, fit, fits, kinds, votes) for fit in fits}
         confidences = self.judges.probabilities("is_part", list(evidence.values()))
         best = fits[confidences.argmax()]
@@ -91,9 +87,22 @@ class Namer:
         scores = self.scorer.scores(image, centers[: self.first_look])
         classes, first = self.scorer.classes_.tolist(), _pooled(scores)
         is_settled = first.max() > AGREED or classes[first.argmax()] == expected
-        if not is_settled and len(centers) > self.first_look:
+        if not is_settled and len(centers) > self.first_look and len(region.pixels) >= SMALL:
             scores = np.vstack([scores, self.scorer.scores(image, centers[self.first_look :])])
         return dict(zip(classes, _pooled(scores).tolist(), strict=True))
+
+    def _fits(self, region: Region, support: dict[str, float]) -> tuple[list[Fit], float]:
+        """Fit the shapes that have support. Also return the largest of their `exposed_body`."""
+        fits: list[Fit] = []
+        exposed, is_small = 0.0, len(region.pixels) < SMALL
+        for shape in sorted(support, key=support.__getitem__, reverse=True)[:MOST_SHAPES]:
+            is_explained = any(fit.score > FAIR_SCORE for fit in fits) and not exposed
+            if support[shape] > (SUGGESTED if is_explained or is_small else POSSIBLE):
+                most_starts = FEW_STARTS if is_small or support[shape] < LIKELY else None
+                if fit := fit_shape(self.frame, region, shape, most_starts):
+                    fits.append(fit)
+                    exposed = max(exposed, exposed_body(self.frame, region, fit))
+        return fits, exposed
 
     def _about_region(
         self, region: Region, kinds: dict[str, float], votes: dict[str, float]

@@ -10,6 +10,8 @@ from scipy.special import expit, logit
 from geon_lab.primitives.solid_fitting.kernels import kernel
 from geon_lab.primitives.solid_fitting.segmenter import LINKS, Opinions, at_nodes
 
+# Doubtful pixels count as things: the judges can drop a region, but not find a missing one.
+LEAST_ODDS = float(logit(0.3))
 TILE = 4  # nodes: no fragment is wider, so that one wrong link cannot join two things
 SURE_LINK = float(logit(0.9))
 # Outlines are reached through the surest joins first, so that two things meet at the weakest.
@@ -25,7 +27,7 @@ def segment(opinions: Opinions, has_return: np.ndarray) -> tuple[np.ndarray, ...
     With it come two tables by pairs of numbers: the summed probability that the links between the
     two segments join one thing, and the count of those links.
     """
-    is_thing = opinions.is_thing > 0
+    is_thing = opinions.is_thing > LEAST_ODDS
     fragments = _fragments(at_nodes(is_thing & has_return), opinions.links)
     agreement, counts = _tally(fragments, expit(opinions.links), np.array(LINKS))
     nodes = _average_linkage(agreement, counts)[fragments]

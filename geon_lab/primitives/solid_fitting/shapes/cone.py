@@ -19,12 +19,12 @@ _about = partial(revolved, tapered=True)
 
 def _starts(points: np.ndarray, normals: np.ndarray) -> Iterator[Model]:
     yield _about(points, normals, side_axis(normals, tapered=True))
+    yield _about(points, normals, -flattest(normals))  # its base faces away from its axis
     # Every tangent plane passes through the apex, and the rays from there end on a circle.
     apex = np.linalg.lstsq(normals, np.sum(normals * points, axis=1))[0]
     rays = apex - points
     axis = principal_axes(rays / (np.linalg.norm(rays, axis=1, keepdims=True) + 1e-9))[0]
     yield _about(points, normals, axis if axis @ rays.sum(axis=0) > 0 else -axis)
-    yield _about(points, normals, -flattest(normals))  # its base faces away from its axis
     # What is long or straight in a cone's image is its slant, which leans in towards the axis.
     for slant in principal_axes(points)[2], side_axis(normals, tapered=False):
         for axis in LEAN * normals.mean(axis=0) + [slant, -slant]:
