@@ -16,7 +16,7 @@ from geon_lab.simulation.scenes import SimulatedScene
 Examples = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
-class Novices(Judges):
+class _Novices(Judges):
     """Judges with no experience, who gather the first examples. They keep all, and join nothing."""
 
     def probabilities(self, question: str, evidence: list[list[float]]) -> np.ndarray:
@@ -24,9 +24,11 @@ class Novices(Judges):
         return np.full(len(evidence), 0.5)
 
 
-def gather_examples(scenes: Iterable[SimulatedScene], scorer: Scorer, judges: Judges) -> Examples:
-    """Return each question's evidence and true answers, as they arise under these judges."""
-    grouping, rows = SolidGrouping(judges=judges), defaultdict(list)
+def gather_examples(
+    scenes: Iterable[SimulatedScene], scorer: Scorer, judges: Judges | None
+) -> Examples:
+    """Return each question's evidence and true answers, as they arise under these judges, or none."""
+    grouping, rows = SolidGrouping(judges=judges or _Novices()), defaultdict(list)
     for truth in scenes:
         for question, evidence, answer in _marked(grouping.explain(truth.image, scorer), truth):
             rows[question].append([*evidence, answer])

@@ -6,12 +6,15 @@ from itertools import chain, tee
 import numpy as np
 from tqdm import trange
 
-from geon_lab.experiments.scenes.judge_training import Novices, gather_examples
+from geon_lab.experiments.scenes.judge_training import gather_examples
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.judges import Judges
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
-from geon_lab.simulation.scenes import SimulatedScene, suspended_scene
+from geon_lab.simulation.draws import any_turn
+from geon_lab.simulation.household import cap
+from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate, suspended_scene, wall
+from geon_lab.simulation.tabletop import moved
 from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, random_sensor, varied_scene
 
@@ -63,8 +66,7 @@ def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0
         How many scenes of `mixed_scenes`, at least 100. As many small `hanging_scenes` join them.
     seed : int
     """
-    judges: Judges = Novices()
-    start = 0
+    judges, start = None, 0
     for share in JUDGING_ROUNDS:
         numbers = trange(
             start, start := round(share * scenes), desc="Judging", leave=False, delay=2
@@ -87,10 +89,24 @@ def mixed_scenes(numbers: Iterable[int], seed: int, stream: int) -> Iterator[Sim
 
 
 def hanging_scenes(seed: int, numbers: Iterable[int]) -> Iterator[SimulatedScene]:
-    """Yield lone solids in any orientation. Things on tables seldom show a cone from below."""
+    """Yield what tables seldom show: cones from below, and capped solids on their side."""
     for i in numbers:
         rng, shape = _rng(seed, HANGING, i), ("cone", "cylinder", "cone", "box")[i % 4]
-        yield suspended_scene(shape, rng, random_sensor(rng))
+        if i % 5:
+            yield suspended_scene(shape, rng, random_sensor(rng))
+            continue
+        radius, height = rng.uniform([0.03, 0.06], [0.07, 0.18])
+        body = make_solid(
+            "box" if i % 3 == 0 else "cylinder", np.zeros(3), np.eye(3), [radius] * 2, height
+        )
+        top = cap(2 * radius, rng)
+        top_solid = moved(
+            top.solid, np.eye(3), np.array([0, 0, height / 2 - top.mesh.vertices[:, 2].min()])
+        )
+        pose = any_turn(rng), np.array([0, 0, rng.uniform(0.55, 1.0)])
+        yield simulate(
+            [moved(s, *pose) for s in (body, top_solid)], [wall(1.4)], random_sensor(rng), rng
+        )
 
 
 def _rng(seed: int, stream: int, scene: int) -> np.random.Generator:

@@ -17,6 +17,7 @@ from geon_lab.primitives.solid_fitting.surface import Surface
 from geon_lab.primitives.solid_fitting.visibility import Sight, sight_of
 
 SAMPLE_POINTS = 160  # enough for a fit's eight unknowns, with half of them outliers
+MOST_CUTS = 12  # segments of a frame that may be cut in two
 SLACK = 0.0025  # metres by which any real thing strays from its ideal solid
 SAG = 0.02  # of its width, by which a large one strays further
 
@@ -59,7 +60,9 @@ class Frame:
         What the segmenter thinks of each pixel.
     segments : ndarray, shape (h, w)
         The number of each pixel's segment, from 1, or 0.
-    agreement, link_counts : ndarray, shape (segments + 1, segments + 1)
+    pixels : dict
+        The flat indices of each segment's pixels, by its number.
+    agreement, link_counts : ndarray, by pairs of numbers
         The summed probability that the links between two segments join one thing; their number.
     planes : list of Plane
     """
@@ -68,15 +71,29 @@ class Frame:
         self.image = image
         self.surface = Surface.from_image(image, max_pixels)
         self.opinions = ask_segmenter(self.surface)
-        self.segments, self.agreement, self.link_counts = segment(
-            self.opinions, self.surface.raw > 0
-        )
+        self.segments, *tables = segment(self.opinions, self.surface.raw > 0)
+        self.agreement, self.link_counts = (np.pad(table, (0, MOST_CUTS)) for table in tables)
+        self.spare_numbers = list(range(len(tables[0]), len(self.agreement)))
         self.planes = background_planes(self.surface, self.segments)
         self.ripple = Ripple(self.surface.depth)
-        flat, numbers = self.segments.ravel(), at_nodes(self.segments).ravel()
-        self.pixels = {k: at for k, (at,) in ndimage.value_indices(flat, ignore_value=0).items()}
+        found = ndimage.value_indices(self.segments.ravel(), ignore_value=0)
+        self.pixels = {int(number): pixels for number, (pixels,) in found.items()}
+        self._sum_kinds()
+
+    def renumber(self, pixels: np.ndarray, old: int, new: int) -> None:
+        """Move some pixels from one segment to another."""
+        self.segments.put(pixels, new)
+        self.pixels[old] = np.setdiff1d(self.pixels[old], pixels, assume_unique=True)
+        self.pixels[new] = np.union1d(self.pixels.get(new, pixels), pixels)
+        if not len(self.pixels[old]):
+            del self.pixels[old]
+        self._sum_kinds()
+
+    def _sum_kinds(self) -> None:
+        numbers = at_nodes(self.segments).ravel()
         kinds = self.opinions.kinds.reshape(-1, len(numbers))
-        self._kind_sums = np.array([np.bincount(numbers, p, len(self.agreement)) for p in kinds])
+        sums = [np.bincount(numbers, shares, len(self.agreement)) for shares in kinds]
+        self._kind_sums = np.array(sums) + 1e-9  # a sliver may hold no node
 
     def kinds(self, numbers: list[int] | np.ndarray) -> np.ndarray:
         """Return the segmenter's mean probability of each of its `KINDS` over some segments."""

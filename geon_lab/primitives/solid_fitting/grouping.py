@@ -15,6 +15,7 @@ from geon_lab.primitives.solid_fitting.measuring import measure_parts, size_evid
 from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
+from geon_lab.primitives.solid_fitting.splitting import split_segments
 from geon_lab.primitives.stages import Scorer
 
 NARROWEST_IMAGE = 16  # working pixels; a narrower one cannot hold a part
@@ -33,7 +34,7 @@ class Explanation(NamedTuple):
     candidates : list of Candidate
         Every region that was named, kept or not.
     trials : list of Trial
-        Every pair of regions that might have been joined.
+        Every pair of regions that might have been one thing.
     sizes : list of dict
         For each part, the evidence on each of its sizes.
     """
@@ -112,8 +113,9 @@ class SolidGrouping(BaseEstimator):
         # 2. Name: fit the shapes that the networks suggest, and judge each fit.
         namer = Namer(frame, scorer, judges, self.first_look, self.second_look)
         candidates = [namer.name([number]) for number in namer.worth_naming()]
-        # 3. Join the pieces of one thing.
-        candidates, trials = join_pieces(namer, candidates)
+        # 3. Split what is two things, and join the pieces of one.
+        candidates, cuts = split_segments(namer, candidates)
+        candidates, joins = join_pieces(namer, candidates)
         # 4. Keep the likely ones.
         kept = sorted(filter(self._is_kept, candidates), key=lambda c: -len(c.region.pixels))
         # 5. Measure, infer the hidden sides, and say which sizes are guesses.
@@ -131,7 +133,7 @@ class SolidGrouping(BaseEstimator):
         up = supports[0].normal if supports else None
         part_map = frame.surface.enlarge(part_of_segment[frame.segments], image)
         scene = SceneModel(part_map, parts, relate(models, up), up, supports)
-        return Explanation(scene, frame, candidates, trials, sizes)
+        return Explanation(scene, frame, candidates, cuts + joins, sizes)
 
     def _is_kept(self, candidate: Candidate) -> bool:
         is_tiny = candidate.fit is not None and candidate.fit.model.lengths.max() < SMALLEST

@@ -38,7 +38,7 @@ def join_pieces(namer: Namer, candidates: list[Candidate]) -> tuple[list[Candida
             trials.append(trial)
             if len(trials) > MOST_TRIALS:
                 return candidates, trials
-            if namer.judges.probabilities("is_one_thing", [trial.evidence])[0] > 0.5:
+            if is_one_thing(namer, trial):
                 candidates = [trial.union, *(c for c in candidates if c not in trial.pair)]
                 break
         else:
@@ -64,13 +64,33 @@ def _trials(
         may_continue = large.fit and (small.shape == large.shape or small.confidence < SURE)
         if linked[i, j] < LINKED and not may_continue:
             continue
-        in_line = _share_on_faces(small, large)
-        if linked[i, j] > LINKED or (in_line > IN_LINE and _gap_is_hidden(namer, large, small)):
+        if linked[i, j] > LINKED or (
+            _share_on_faces(small, large) > IN_LINE and _gap_is_hidden(namer, large, small)
+        ):
             union = namer.name(np.flatnonzero(owns[i] + owns[j]).tolist())
-            links = [log_odds(linked[i, j]), math.log1p(counts[i, j]), in_line]
-            spacing = math.log(apart[i, j] / union.region.width + 0.01)
-            about = [value for c in (large, small, union) for value in _about(c, union)]
-            yield Trial((large, small), union, [*links, spacing, *about])
+            yield trial_of(large, small, union, links=(linked[i, j], counts[i, j]))
+
+
+def trial_of(
+    a: Candidate, b: Candidate, union: Candidate, links: tuple[float, float] | None
+) -> Trial:
+    """Gather the evidence on a pair.
+
+    ``links`` is the mean probability of the segmenter's links between the two, and their count.
+    It is None where the two were cut from one segment.
+    """
+    small, large = sorted((a, b), key=lambda candidate: len(candidate.region.pixels))
+    linked, count = links or (0.5, 0)
+    apart = np.linalg.norm(a.region.points.mean(axis=0) - b.region.points.mean(axis=0))
+    spacing = math.log(apart / union.region.width + 0.01)
+    between = [float(links is None), log_odds(linked), math.log1p(count), spacing]
+    about = [value for candidate in (large, small, union) for value in _about(candidate, union)]
+    return Trial((large, small), union, [*between, _share_on_faces(small, large), *about])
+
+
+def is_one_thing(namer: Namer, trial: Trial) -> bool:
+    """Ask the judge."""
+    return bool(namer.judges.probabilities("is_one_thing", [trial.evidence])[0] > 0.5)
 
 
 def _share_on_faces(piece: Candidate, other: Candidate) -> float:

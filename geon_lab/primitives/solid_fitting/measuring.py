@@ -21,6 +21,7 @@ from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
+from geon_lab.primitives.solid_fitting.surface import DEPTH_JUMP
 
 POINTS = 600  # for the last fit
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
@@ -54,7 +55,11 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
     """Fit once more, to more points, and close the solid at the part's outline."""
     region, fit = part.region, part.fit
     if fit is None:
-        return bounding_box(frame.surface.points(spread(region.inner, 3 * POINTS)))
+        # Pixels beside a depth jump are mixed with what lies behind, and would stretch the box.
+        pixels, depth = spread(region.inner, 3 * POINTS), frame.surface.depth
+        around = depth.take(pixels[:, None] + [1, -1, depth.shape[1], -depth.shape[1]], mode="clip")
+        is_firm = np.ptp(around, axis=1) < DEPTH_JUMP * depth.take(pixels)
+        return bounding_box(frame.surface.points(pixels[is_firm] if is_firm.sum() > 3 else pixels))
     # Smoothing shrinks a curved surface, so the last word goes to the points as measured.
     raw, faces = frame.surface.points(spread(region.inner, POINTS), smooth=False), fit.faces
     for _ in range(2):

@@ -18,9 +18,10 @@ from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.relief import relief_maps
 from geon_lab.primitives.solid_fitting.segmenter import LINKS, Opinions, at_nodes
 from geon_lab.primitives.solid_fitting.segments import segment
+from geon_lab.primitives.solid_fitting.splitting import split_segments
 from geon_lab.primitives.solid_fitting.surface import Surface
 from geon_lab.simulation.noise import StereoModel, smooth_noise
-from geon_lab.simulation.scenes import simulate
+from geon_lab.simulation.scenes import simulate, wall
 from geon_lab.simulation.tabletop import moved, viewpoint
 
 RNG = np.random.default_rng(0)
@@ -153,3 +154,18 @@ def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path):
     assert found.to_json() == recognizer.find(truth.image).to_json()
     assert found.to_json() != gl.find_primitives(truth.image).to_json()
     assert found.parts[0].shape == "box"
+
+
+def test_a_cone_and_its_can_are_cut_apart_when_the_segmenter_has_merged_them():
+    up = np.array([0, -1.0, 0])
+    pair = [
+        gl.Cylinder(np.array([0, 0.06, 0.8]), 0.05, 0.12, up),
+        gl.Cone(np.array([0, -0.06, 0.8]), 0.05, 0.12, up),
+    ]
+    frame = Frame(simulate(pair, [wall(1.2)], rng=0).image, 110_000)
+    first, *others = frame.pixels
+    for number in others:
+        frame.renumber(frame.pixels[number], number, first)
+    namer = Namer(frame, gl.PrimitiveRecognizer.load(), shipped_judges(), 8, 24)
+    parts, _ = split_segments(namer, [namer.name([first])])
+    assert sorted(part.shape for part in parts) == ["cone", "cylinder"]
