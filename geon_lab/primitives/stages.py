@@ -51,7 +51,7 @@ class Classifier(Protocol):
         """Learn from codes, (n, k), and their labels, and list the labels in ``classes_``."""
 
     def predict_proba(self, codes: np.ndarray, /) -> np.ndarray:
-        """Return a score from 0 to 1 for each class, (n, len(classes_))."""
+        """Return a score from 0 to 1 for each class, ``(n, len(classes_))``."""
 
 
 class Smoother(Protocol):
@@ -70,7 +70,7 @@ class Scorer(Protocol):
         """Return the centres at which the patch stage would look, (n, 2) rows and columns."""
 
     def scores(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Return the smoothed score of each class at any pixels, (n, len(classes_))."""
+        """Return the smoothed score of each class at any pixels, ``(n, len(classes_))``."""
 
 
 class Grouping(Protocol):

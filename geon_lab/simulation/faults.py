@@ -130,5 +130,5 @@ def _holes(
     if rng.random() < 0.08:  # registered to a finer colour image
         lost |= rng.random(shape) < rng.uniform(0.02, 0.35)
     for quarter_turns in range(4):  # blind bands along the sides
-        np.rot90(lost, quarter_turns)[: max(rng.integers(-45, 22), 0)] = True
+        np.rot90(lost, quarter_turns)[: max(int(rng.integers(-45, 22)), 0)] = True
     return lost
