@@ -21,9 +21,9 @@ from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
-from geon_lab.primitives.solid_fitting.surface import DEPTH_JUMP
 
 POINTS = 600  # for the last fit
+HANGING = 0.02  # of the depth: how far behind a neighbour a pixel of a solid may lie
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
 LEVEL = float(np.cos(np.radians(12)))  # a face this close to parallel can rest on a plane
@@ -55,11 +55,7 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
     """Fit once more, to more points, and close the solid at the part's outline."""
     region, fit = part.region, part.fit
     if fit is None:
-        # Pixels beside a depth jump are mixed with what lies behind, and would stretch the box.
-        pixels, depth = spread(region.inner, 3 * POINTS), frame.surface.depth
-        around = depth.take(pixels[:, None] + [1, -1, depth.shape[1], -depth.shape[1]], mode="clip")
-        is_firm = np.ptp(around, axis=1) < DEPTH_JUMP * depth.take(pixels)
-        return bounding_box(frame.surface.points(pixels[is_firm] if is_firm.sum() > 3 else pixels))
+        return bounding_box(_firm_points(frame, spread(region.inner, 3 * POINTS)))
     # Smoothing shrinks a curved surface, so the last word goes to the points as measured.
     raw, faces = frame.surface.points(spread(region.inner, POINTS), smooth=False), fit.faces
     for _ in range(2):
@@ -67,8 +63,16 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
         faces = refine(faces, steadied, 2 * region.tolerance, UPRIGHT if fit.is_upright else FREE)
     if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * region.tolerance):
         faces = fit.faces  # it is running away again
-    points = frame.surface.points(spread(region.pixels, POINTS))
+    points = _firm_points(frame, spread(region.pixels, POINTS))
     off_faces, places, _ = nearest_faces(faces, points)
+    if np.ptp(places[:, 2]) < FLAT * region.tolerance and not faces.bulge:
+        # Only a flat end is in view, and the fit has left out the pixels of its outline.
+        outline = np.quantile(np.hypot(places[:, 0], places[:, 1]), 1 - STRAY_SHARE)
+        faces = faces._replace(
+            radius=float(
+                np.clip(outline + region.pitch / 2, faces.radius, faces.radius + region.pitch)
+            )
+        )
     is_on = np.abs(off_faces) < region.tolerance
     is_on |= np.abs(residuals(fit.model, points)) < region.tolerance / 2
     if not is_on.any():
@@ -80,6 +84,14 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
     )
     model = with_ends(faces, low, high)
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
+
+
+def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
+    """Leave out the pixels that hang between a thing and what is behind it, and would stretch it."""
+    depth = frame.surface.depth
+    around = depth.take(pixels[:, None] + [1, -1, depth.shape[1], -depth.shape[1]], mode="clip")
+    is_hanging = (around < (1 - HANGING) * depth.take(pixels)[:, None]).any(axis=1)
+    return frame.surface.points(pixels if is_hanging.mean() > 0.5 else pixels[~is_hanging])
 
 
 def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: list[Model]) -> Model:
