@@ -17,6 +17,8 @@ IN_LINE = 0.6
 DRIFT = 0.1  # metres that a fitted face may be out, for each metre that it is continued
 SURE = 0.9  # a piece this confident of another shape continues nothing
 WIDEST_GAP = 0.25  # metres: and no farther off than this
+# A wrong join spoils one part, but a missed one leaves two wrong parts, so a third is enough.
+ONE_THING = 1 / 3
 GAP_SAMPLES = 20  # pixels that are looked at between two pieces
 MOST_TRIALS = 60  # bounds the time that a frame takes; later pairs stay two parts
 
@@ -38,7 +40,7 @@ def join_pieces(namer: Namer, candidates: list[Candidate]) -> tuple[list[Candida
             trials.append(trial)
             if len(trials) > MOST_TRIALS:
                 return candidates, trials
-            if is_one_thing(namer, trial):
+            if chance_of_one_thing(namer, trial) > ONE_THING:
                 candidates = [trial.union, *(c for c in candidates if c not in trial.pair)]
                 break
         else:
@@ -88,9 +90,9 @@ def trial_of(
     return Trial((large, small), union, [*between, _share_on_faces(small, large), *about])
 
 
-def is_one_thing(namer: Namer, trial: Trial) -> bool:
+def chance_of_one_thing(namer: Namer, trial: Trial) -> float:
     """Ask the judge."""
-    return bool(namer.judges.probabilities("is_one_thing", [trial.evidence])[0] > 0.5)
+    return float(namer.judges.probabilities("is_one_thing", [trial.evidence])[0])
 
 
 def _share_on_faces(piece: Candidate, other: Candidate) -> float:

@@ -4,7 +4,7 @@ import warnings
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import trange
@@ -100,7 +100,7 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
             x = np.maximum(x @ weights + bias, 0)
         logits = x @ self.weights_[-1] + self.biases_[-1]
         if len(self.classes_) == 2:  # two classes share one logistic output
-            logits = np.column_stack([np.zeros(len(x)), logits])
+            return expit(logits * [-1, 1])
         return softmax(logits, axis=1)
 
     def predict(self, x: np.ndarray) -> np.ndarray:

@@ -45,14 +45,38 @@ class Opinions(NamedTuple):
 
 
 def ask_segmenter(surface: Surface) -> Opinions:
-    """Run the shipped network on a surface."""
+    """Run the shipped network on a surface and on its mirror image, and average the two.
+
+    Their errors differ, so the mean is steadier than either.
+    """
     height, width = surface.raw.shape
-    maps = relief_maps(surface.raw, surface.rays, surface.focal)
-    maps = np.pad(maps, [(0, 0), (0, -height % COARSEST), (0, -width % COARSEST)])
-    pixels, nodes = _network().run(None, {"relief": maps[None]})
+    margins = [(0, -height % COARSEST), (0, -width % COARSEST)]
+    depth = np.pad(surface.raw, margins, constant_values=np.nan)
+    rays = np.pad(surface.rays, [*margins, (0, 0)])
+    pixels, nodes = _logits(depth, rays, surface.focal)
+    # Column c goes to −c, which puts nodes on nodes. The first wraps round, and is its own image.
+    mirror = -np.arange(depth.shape[1])
+    other_pixels, other_nodes = _logits(
+        depth.take(mirror, 1), rays.take(mirror, 1) * np.float32([-1, 1]), surface.focal
+    )
+    other_pixels, other_nodes = other_pixels.take(mirror, 2), other_nodes[..., ::-1]
+    # In the mirror, a link to the right starts at its other end, and the diagonals change places.
+    other_pixels[1] = np.roll(other_pixels[1], -1, 1)
+    other_links = [
+        other_nodes[len(KINDS) + LINKS.index((down, -across))]
+        if down
+        else np.roll(other_nodes[len(KINDS) + k], -across, 1)
+        for k, (down, across) in enumerate(LINKS)
+    ]
     rows, columns = at_nodes(surface.raw).shape
-    pixels, nodes = pixels[0, :, :height, :width].copy(), nodes[0, :, :rows, :columns].copy()
+    pixels = (pixels + other_pixels)[:, :height, :width] / 2
+    nodes = (nodes + np.vstack([other_nodes[: len(KINDS)], other_links]))[:, :rows, :columns] / 2
     return Opinions(pixels[0], pixels[1:], softmax(nodes[: len(KINDS)], 0), nodes[len(KINDS) :])
+
+
+def _logits(depth: np.ndarray, rays: np.ndarray, focal: float) -> list[np.ndarray]:
+    outputs = _network().run(None, {"relief": relief_maps(depth, rays, focal)[None]})
+    return [output[0] for output in outputs]
 
 
 def at_nodes(image: np.ndarray) -> np.ndarray:

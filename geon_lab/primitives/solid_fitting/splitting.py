@@ -7,13 +7,13 @@ import numpy as np
 from geon_lab.geometry.planes import principal_axes
 from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
-from geon_lab.primitives.solid_fitting.joining import Trial, is_one_thing, trial_of
+from geon_lab.primitives.solid_fitting.joining import Trial, chance_of_one_thing, trial_of
 from geon_lab.primitives.solid_fitting.model import residuals
 from geon_lab.primitives.solid_fitting.naming import FEW_STARTS, FEWEST_PIXELS, Candidate, Namer
 from geon_lab.primitives.solid_fitting.segmenter import KINDS
 
 # A cut is tried on a region of this many pixels that looks like a part, but fits its solid poorly.
-PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.72
+PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.8
 END_SHARE = 0.38  # of its points, at either end of its length, from which the two solids start
 GOOD_INLIERS = 0.8  # each end must fit this well, or the trial is given up
 OVERRUN_PENALTY = 0.1  # a solid claims a pixel less readily the farther it must be lengthened
@@ -35,7 +35,7 @@ def split_segments(
         frame.renumber(second, number, spare)
         trial = trial_of(namer.name([number]), namer.name([spare]), whole, links=None)
         trials.append(trial)
-        if is_one_thing(namer, trial):
+        if chance_of_one_thing(namer, trial) > 0.5:
             frame.renumber(second, spare, number)
             result.append(whole)
         else:
