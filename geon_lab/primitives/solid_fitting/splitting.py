@@ -15,7 +15,7 @@ from geon_lab.primitives.solid_fitting.segmenter import KINDS
 # A cut is tried on a region of this many pixels that looks like a part, but fits its solid poorly.
 PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.8
 END_SHARE = 0.38  # of its points, at either end of its length, from which the two solids start
-GOOD_INLIERS = 0.8  # each end must fit this well, or the trial is given up
+GOOD_INLIERS = 0.65  # each end must fit this well, or the trial is given up
 OVERRUN_PENALTY = 0.1  # a solid claims a pixel less readily the farther it must be lengthened
 
 
