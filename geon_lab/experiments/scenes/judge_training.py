@@ -27,7 +27,7 @@ class _Novices(Judges):
 def gather_examples(
     scenes: Iterable[SimulatedScene], scorer: Scorer, judges: Judges | None
 ) -> Examples:
-    """Return each question's evidence and true answers, as they arise under these judges, or none."""
+    """Return each question's evidence and true answers, as they arise under these judges."""
     grouping, rows = SolidGrouping(judges=judges or _Novices()), defaultdict(list)
     for truth in scenes:
         for question, evidence, answer in _marked(grouping.explain(truth.image, scorer), truth):

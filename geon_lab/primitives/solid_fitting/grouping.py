@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.scene_model import Part, SceneModel
 from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.guessing import guessed_sizes, size_evidence
 from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces
 from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
-from geon_lab.primitives.solid_fitting.measuring import measure_parts, size_evidence
+from geon_lab.primitives.solid_fitting.measuring import measure_parts
 from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
@@ -20,7 +21,6 @@ from geon_lab.primitives.stages import Scorer
 
 NARROWEST_IMAGE = 16  # working pixels; a narrower one cannot hold a part
 SMALLEST = 0.03  # metres: a part's longest size. It is 4 cm, less what a camera rounds off.
-SURE_SIZE = 0.9  # a size that is less likely than this to be right is called guessed
 
 
 class Explanation(NamedTuple):
@@ -122,9 +122,9 @@ class SolidGrouping(BaseEstimator):
         measured = measure_parts(frame, kept)
         parts, sizes, part_of_segment = [], [], np.zeros(len(frame.agreement), np.int32)
         for k, (part, both) in enumerate(zip(kept, measured, strict=True), start=1):
-            sizes.append(size_evidence(frame, part, both) if part.fit else {})
+            sizes.append(size_evidence(frame, part, both))
             solid = FITTED.get(str(part.shape), BOX).solid(both.model)
-            guessed = _guessed(judges, sizes[-1]) if part.fit else tuple(BOX.sizes(both.model))
+            guessed = guessed_sizes(judges, sizes[-1]) if part.fit else tuple(BOX.sizes(both.model))
             parts.append(Part(k, str(part.shape), part.confidence, solid, guessed))
             part_of_segment[part.region.is_own] = k
         # 6. Relate: what they stand on, and which touch.
@@ -140,8 +140,3 @@ class SolidGrouping(BaseEstimator):
         return (
             bool(candidate.shape) and candidate.confidence >= self.least_confidence and not is_tiny
         )
-
-
-def _guessed(judges: Judges, evidence: dict[str, list[float]]) -> tuple[str, ...]:
-    sureness = judges.probabilities("is_measured", list(evidence.values()))
-    return tuple(name for name, sure in zip(evidence, sureness, strict=True) if sure < SURE_SIZE)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geon_lab.primitives.solid_fitting.evidence import log_odds
 from geon_lab.primitives.solid_fitting.model import residuals
-from geon_lab.primitives.solid_fitting.naming import Candidate, Namer, log_odds
+from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 
 # A pair is worth a fit if the segmenter's links between the two say "one thing" this often,
 LINKED = 0.2
@@ -17,8 +18,7 @@ IN_LINE = 0.6
 DRIFT = 0.1  # metres that a fitted face may be out, for each metre that it is continued
 SURE = 0.9  # a piece this confident of another shape continues nothing
 WIDEST_GAP = 0.25  # metres: and no farther off than this
-# A wrong join spoils one part, but a missed one leaves two wrong parts, so a third is enough.
-ONE_THING = 1 / 3
+ONE_THING = 1 / 3  # the chance from which a pair is joined; at ½, real things stay in pieces
 GAP_SAMPLES = 20  # pixels that are looked at between two pieces
 MOST_TRIALS = 60  # bounds the time that a frame takes; later pairs stay two parts
 

@@ -50,7 +50,8 @@ class Judges(BaseEstimator):
 
     def fit(self, examples: dict[str, tuple[np.ndarray, np.ndarray]]) -> Self:
         """Learn from each question's evidence, (n, d), and true answers, (n,)."""
-        self.networks_, self.means_, self.scales_ = {}, {}, {}
+        self.networks_: dict[str, list[PatchNetwork]] = {}
+        self.means_, self.scales_ = {}, {}
         for question, (evidence, answers) in examples.items():
             self.means_[question] = mean = evidence.mean(axis=0)
             # Evidence that never varied has taught nothing, and must count for nothing.

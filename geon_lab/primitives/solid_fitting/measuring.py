@@ -1,4 +1,4 @@
-"""Give each part its final size, hidden sides included, and gather evidence on each size."""
+"""Give each part its final size, hidden sides included."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from geon_lab.primitives.solid_fitting.model import (
     nearest_faces,
     residuals,
 )
-from geon_lab.primitives.solid_fitting.naming import Candidate, log_odds
+from geon_lab.primitives.solid_fitting.naming import Candidate
 from geon_lab.primitives.solid_fitting.pixel_sets import spread
 from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
 from geon_lab.primitives.solid_fitting.shapes import FITTED
@@ -68,11 +68,8 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
     if np.ptp(places[:, 2]) < FLAT * region.tolerance and not faces.bulge:
         # Only a flat end is in view, and the fit has left out the pixels of its outline.
         outline = np.quantile(np.hypot(places[:, 0], places[:, 1]), 1 - STRAY_SHARE)
-        faces = faces._replace(
-            radius=float(
-                np.clip(outline + region.pitch / 2, faces.radius, faces.radius + region.pitch)
-            )
-        )
+        radius = np.clip(outline + region.pitch / 2, faces.radius, faces.radius + region.pitch)
+        faces = faces._replace(radius=float(radius))
     is_on = np.abs(off_faces) < region.tolerance
     is_on |= np.abs(residuals(fit.model, points)) < region.tolerance / 2
     if not is_on.any():
@@ -87,7 +84,7 @@ def _as_seen(frame: Frame, part: Candidate) -> Model:
 
 
 def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
-    """Leave out the pixels that hang between a thing and what is behind it, and would stretch it."""
+    """Leave out the pixels that hang between a thing and its background: they would stretch it."""
     depth = frame.surface.depth
     around = depth.take(pixels[:, None] + [1, -1, depth.shape[1], -depth.shape[1]], mode="clip")
     is_hanging = (around < (1 - HANGING) * depth.take(pixels)[:, None]).any(axis=1)
@@ -110,7 +107,7 @@ def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: lis
                 reaches = [drop, *(reach for reach in reaches if reach < drop)]
         for reach in reaches:
             is_hidden = reach < region.tolerance or (
-                frame.sight(region, _slab(model, end, axis, reach)).empty < SEEN_THROUGH
+                frame.sight(region, slab(model, end, axis, reach)).empty < SEEN_THROUGH
             )
             if is_hidden and region.pitch < length + reach < LARGEST:
                 longer = model.moved_out(end, axis, reach)
@@ -137,51 +134,9 @@ def _drop(model: Model, down: np.ndarray, region: Region, others: list[Model]) -
     return drop
 
 
-def _slab(model: Model, end: int, axis: int, reach: float) -> Model:
+def slab(model: Model, end: int, axis: int, reach: float) -> Model:
     """Return the piece that moving one side out by ``reach`` would add."""
-    slab = model.moved_out(end, axis, reach)
-    slab.bounds[1 - end, axis] = model.bounds[end, axis]
+    piece = model.moved_out(end, axis, reach)
+    piece.bounds[1 - end, axis] = model.bounds[end, axis]
     is_flat = (end, axis) in ((LOW, 2), (HIGH, 2)) and not model.bulge
-    return slab if is_flat and not (model.taper and end == HIGH) else slab._replace(radius=np.inf)
-
-
-def size_evidence(frame: Frame, part: Candidate, measured: Measured) -> dict[str, list[float]]:
-    """Return, for each size by its name, what tells whether the image shows it."""
-    region, fit, (seen, model) = part.region, part.fit, measured
-    assert fit
-    lengths, towards = model.lengths, model.center / np.linalg.norm(model.center)
-    spans = np.ptp(model.local(region.points), axis=0) / lengths
-    common = [
-        *(float(fit.shape == shape) for shape in ("box", "cone", "cylinder")),
-        *map(log_odds, (part.confidence, fit.inliers)),
-        *map(math.log, (len(region.pixels), region.pitch, region.tolerance)),
-        *fit.sight,
-        *region.outline.tolist(),
-        float(fit.is_upright),
-        float(np.isfinite(fit.faces.bounds).sum()),
-    ]
-    evidence = {}
-    for name, axis in FITTED[fit.shape].sizes(model).items():
-        ends = []
-        for end in LOW, HIGH:
-            outward = model.axes[:, axis] * (1 if end == HIGH else -1)
-            inferred = abs(model.bounds[end, axis] - seen.bounds[end, axis])
-            # Could it be longer at this end without showing?
-            beyond = frame.sight(region, _slab(model, end, axis, SIZE_PRECISION))
-            clearance = 1.0
-            if region.ground and outward @ region.ground.normal < -LEVEL:
-                foot = extent(model, region.ground.normal)[0]
-                clearance = abs(foot - region.ground.point @ region.ground.normal) / SIZE_PRECISION
-            is_face = float(np.isfinite(fit.faces.bounds[end, axis]))
-            facing = float(outward @ towards)
-            ends.append([facing, is_face, *map(math.tanh, (inferred / SIZE_PRECISION, clearance))])
-            ends[-1] += beyond
-        near, far = sorted(ends)
-        span = spans[:2].max() if name == "radius" else spans[axis]
-        own = [
-            float(name == "radius"),
-            math.log(lengths[axis]),
-            math.log(lengths[axis] / lengths.max()),
-        ]
-        evidence[name] = [*common, *own, min(span, 1.5), *near, *far]
-    return evidence
+    return piece if is_flat and not (model.taper and end == HIGH) else piece._replace(radius=np.inf)

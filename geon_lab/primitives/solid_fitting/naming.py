@@ -1,10 +1,10 @@
 """Name a region: fit the shapes that the two networks suggest, and weigh the evidence."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from geon_lab.primitives.solid_fitting.evidence import about_fit, about_region
 from geon_lab.primitives.solid_fitting.fitting import Fit, exposed_body, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Judges
@@ -17,8 +17,9 @@ from geon_lab.primitives.stages import Scorer
 # no shape explains the region with a fair score.
 SUGGESTED, POSSIBLE = 0.15, 0.04
 FAIR_SCORE = 0.7
-# Time is saved on a shape that is less likely than this, and on a region of fewer pixels.
-LIKELY, SMALL, FEW_STARTS = 0.4, 200, 3
+FEW_STARTS = 3  # of a fit, to save time on an unlikely shape or a small region
+LIKELY = 0.4  # the probability from which a shape gets all its starts
+SMALL = 200  # pixels: a region with fewer is mostly a scrap of something, and gets less time
 MOST_SHAPES = 3  # that are fitted to one region
 AGREED = 0.9  # a pooled vote at which no second look is taken
 VOTE_FLOOR = 0.005  # added to every score, so that no single patch has a veto
@@ -72,8 +73,8 @@ class Namer:
         fits, exposed = self._fits(region, support)
         if not fits:
             return Candidate(region)
-        common = [*self._about_region(region, kinds, votes), math.sqrt(exposed)]
-        evidence = {fit.shape: common + _about_fit(region, fit, fits, kinds, votes) for fit in fits}
+        common = about_region(self.frame, region, kinds, votes, exposed)
+        evidence = {fit.shape: common + about_fit(region, fit, fits, kinds, votes) for fit in fits}
         confidences = self.judges.probabilities("is_part", list(evidence.values()))
         best = fits[confidences.argmax()]
         return Candidate(region, best.shape, float(confidences.max()), best, evidence)
@@ -103,48 +104,6 @@ class Namer:
                     fits.append(fit)
                     exposed = max(exposed, exposed_body(self.frame, region, fit))
         return fits, exposed
-
-    def _about_region(
-        self, region: Region, kinds: dict[str, float], votes: dict[str, float]
-    ) -> list[float]:
-        frame, own, ground = self.frame, region.is_own, region.ground
-        outside_links = frame.link_counts[own][:, ~own].sum(axis=0)
-        outside_agreement = frame.agreement[own][:, ~own].sum(axis=0)
-        heights = (region.points - ground.point) @ ground.normal if ground else np.ones(1)
-        return [
-            *map(log_odds, (kinds["background"], kinds["other"], votes.get("background", 0))),
-            *map(math.log, (len(region.pixels), region.pitch, region.tolerance / region.width)),
-            *region.outline.tolist(),
-            float(np.minimum(frame.opinions.is_thing.ravel()[region.inner], 8).mean()),
-            float((outside_agreement / (outside_links + 3)).max()),
-            log_odds(
-                float(outside_agreement.sum() / (outside_agreement.sum() + len(region.pixels)))
-            ),
-            *np.tanh(np.array([heights.min(), heights.max()]) / region.width).tolist(),
-        ]
-
-
-def log_odds(probability: float) -> float:
-    """Return ln(p / (1 − p)), kept finite."""
-    return math.log((probability + VOTE_FLOOR) / (1 - probability + VOTE_FLOOR))
-
-
-def _about_fit(
-    region: Region, fit: Fit, fits: list[Fit], kinds: dict[str, float], votes: dict[str, float]
-) -> list[float]:
-    rival_score = max([0, *(other.score for other in fits if other is not fit)])
-    shortest, middle, longest = np.log(np.sort(fit.model.lengths) / region.width).tolist()
-    return [
-        *(float(fit.shape == kind) for kind in KINDS[1:-1]),
-        *map(log_odds, (kinds.get(fit.shape, kinds["other"]), votes[fit.shape], fit.inliers)),
-        *fit.sight,
-        math.sqrt(fit.sight.empty),
-        max(fit.score, 0) - rival_score if len(fits) > 1 else 0.3,
-        float(fit.is_upright),
-        shortest,
-        middle,
-        longest,
-    ]
 
 
 def _pooled(scores: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def ask_segmenter(surface: Surface) -> Opinions:
     # Column c goes to −c, which puts nodes on nodes. The first wraps round, and is its own image.
     mirror = -np.arange(depth.shape[1])
     other_pixels, other_nodes = _logits(
-        depth.take(mirror, 1), rays.take(mirror, 1) * np.float32([-1, 1]), surface.focal
+        depth.take(mirror, 1), rays.take(mirror, 1) * np.array([-1, 1], np.float32), surface.focal
     )
     other_pixels, other_nodes = other_pixels.take(mirror, 2), other_nodes[..., ::-1]
     # In the mirror, a link to the right starts at its other end, and the diagonals change places.
