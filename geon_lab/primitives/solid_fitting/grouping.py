@@ -12,7 +12,7 @@ from geon_lab.primitives.solid_fitting.frame import Frame
 from geon_lab.primitives.solid_fitting.guessing import guessed_sizes, size_evidence
 from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces
 from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
-from geon_lab.primitives.solid_fitting.measuring import measure_parts
+from geon_lab.primitives.solid_fitting.measuring import measure_parts, stood_up
 from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
@@ -119,6 +119,7 @@ class SolidGrouping(BaseEstimator):
         # 4. Keep the likely ones.
         kept = sorted(filter(self._is_kept, candidates), key=lambda c: -len(c.region.pixels))
         # 5. Measure, infer the hidden sides, and say which sizes are guesses.
+        kept = [stood_up(frame, part) for part in kept]
         measured = measure_parts(frame, kept)
         parts, sizes, part_of_segment = [], [], np.zeros(len(frame.agreement), np.int32)
         for k, (part, both) in enumerate(zip(kept, measured, strict=True), start=1):

@@ -2,11 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.fitting import FLAT, LARGEST, Fit, with_ends
+from geon_lab.primitives.solid_fitting.fitting import (
+    FLAT,
+    GOOD_SCORE,
+    LARGEST,
+    Fit,
+    fit_shape,
+    with_ends,
+)
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.model import (
     HIGH,
@@ -29,6 +37,7 @@ SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is ca
 LEVEL = float(np.cos(np.radians(12)))  # a face this close to parallel can rest on a plane
 LONGEST_DROP = 4.0  # widths: how far down to a support a hidden side is taken
 BODIES = (0.6, 0.3, 0.15)  # depths to try for a lone face, as shares of its width
+UPRIGHT_SHARE = 0.8  # of a poor free fit's score, at which the upright one is taken
 SEEN_THROUGH = 0.1  # the share of a hidden extension that may be so, by noise
 
 
@@ -37,6 +46,19 @@ class Measured(NamedTuple):
 
     seen: Model
     model: Model
+
+
+def stood_up(frame: Frame, part: Candidate) -> Candidate:
+    """Prefer the upright solid to a leaning one that fits poorly too.
+
+    A camera rounds off the rim and the inside of a mug, and a free fit then leans to follow them.
+    """
+    fit = part.fit
+    if fit is None or fit.is_upright or fit.inliers > GOOD_SCORE:
+        return part
+    upright = fit_shape(frame, part.region, fit.shape, most_starts=1)
+    is_close = upright and upright.is_upright and upright.score > UPRIGHT_SHARE * fit.score
+    return replace(part, fit=upright) if is_close else part
 
 
 def measure_parts(frame: Frame, parts: Sequence[Candidate]) -> list[Measured]:
