@@ -5,6 +5,7 @@ import doctest
 import numpy as np
 import pytest
 
+from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.captures import read_labelled_captures, save_marked_object
 from geon_lab.sensors.frames import average_frames, propose_region, still_bursts
 from geon_lab.sensors.sr4000 import SR4000, Mode
@@ -65,8 +66,9 @@ def test_a_closed_camera_is_never_called(stand_in):
 def test_a_lost_camera_keeps_the_captures_already_saved(stand_in, tmp_path, frames, captures):
     stand_in("frames_until_lost").value = frames
     with pytest.raises(ConnectionError, match="SR_Acquire"), SR4000() as sensor:
-        for burst in still_bursts(sensor, 3):
-            image = average_frames(burst)
+        for k, burst in enumerate(still_bursts(sensor, 3)):
+            # The stand-in has no noise, and the same image would be saved only once.
+            image = RangeImage(average_frames(burst).points * (1 + k / 100))
             save_marked_object(tmp_path, image, propose_region(image), "box", margin=5)
     assert len(list(tmp_path.iterdir())) == captures
     if captures:
