@@ -33,7 +33,7 @@ class Patches(Protocol):
 class Features(Protocol):
     """Recodes patches, as any scikit-learn transformer does.
 
-    The dissertation's autoencoders rebuild a square of ``patch_size``² values from 0 to 1, and
+    The dissertation's autoencoders rebuild a square of ``patch_size ** 2`` values from 0 to 1, and
     refuse other rows. For those, put them last in a pipeline that resizes and scales.
     """
 

@@ -1,5 +1,7 @@
 """The fitter's steps, one at a time."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -8,9 +10,11 @@ import geon_lab as gl
 from geon_lab.experiments.scenes.recognizer_recipe import calibrate
 from geon_lab.primitives.solid_fitting.fitting import fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
 from geon_lab.primitives.solid_fitting.joining import join_pieces
 from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
 from geon_lab.primitives.solid_fitting.measuring import measure_parts
+from geon_lab.primitives.solid_fitting.migrations import FROM_FORMAT_1
 from geon_lab.primitives.solid_fitting.naming import Namer
 from geon_lab.primitives.solid_fitting.noise import Ripple, smoothed
 from geon_lab.primitives.solid_fitting.pixel_sets import survey
@@ -18,6 +22,7 @@ from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.relief import relief_maps
 from geon_lab.primitives.solid_fitting.segmenter import LINKS, Opinions, at_nodes
 from geon_lab.primitives.solid_fitting.segments import segment
+from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.splitting import split_segments
 from geon_lab.primitives.solid_fitting.surface import Surface
 from geon_lab.simulation.noise import StereoModel, smooth_noise
@@ -169,3 +174,21 @@ def test_a_cone_and_its_can_are_cut_apart_when_the_segmenter_has_merged_them():
     namer = Namer(frame, gl.PrimitiveRecognizer.load(), shipped_judges(), 8, 24)
     parts, _ = split_segments(namer, [namer.name([first])])
     assert sorted(part.shape for part in parts) == ["cone", "cylinder"]
+
+
+def test_a_fifth_shape_is_fitted_once_it_is_listed(monkeypatch):
+    monkeypatch.setitem(FITTED, "marble", FITTED["sphere"])
+    scorer = SimpleNamespace(
+        classes_=np.array(["background", "marble"]),
+        scores=lambda _, centers: np.tile([0.02, 0.98], (len(centers), 1)),
+    )
+    image = simulate([gl.Sphere(np.array([0, 0, 0.8]), 0.06)], [wall(1.2)], rng=0).image
+    (part,) = SolidGrouping(least_confidence=0).group(image, scorer).parts
+    assert (part.shape, part.solid.radius) == ("marble", pytest.approx(0.06, abs=0.002))
+
+
+@pytest.mark.parametrize(("stored", "now"), [(0.1, SolidGrouping().least_confidence), (0.8, 0.8)])
+def test_a_grouping_of_format_1_keeps_the_settings_that_were_chosen(stored, now):
+    old = {"first_look": 5, "max_pixels": 50_000, "least_confidence": stored, "calibration": (1,)}
+    grouping = FROM_FORMAT_1["SolidGrouping"](old, {})
+    assert (grouping.first_look, grouping.max_pixels, grouping.least_confidence) == (5, 50_000, now)
