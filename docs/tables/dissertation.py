@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from geon_lab.experiments.tables import markdown_table
+
 FIGURES = Path(__file__).parents[2] / "figures"
 MEASURES = {
     "all patches": "accuracy",
@@ -14,12 +16,6 @@ MEASURES = {
     "class-balanced": "class-balanced accuracy",
     "share of background": "share of background",
 }
-
-
-def markdown(header, rows):
-    return "\n".join(
-        "| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows]
-    )
 
 
 def result(figure, quantity):
@@ -40,12 +36,12 @@ def headline():
         ["the same, on object patches", *beside("6-14", "accuracy on object patches", "%")],
         ["gain from smoothing, in points", *beside("6-14", "gain from smoothing")],
     ]
-    return markdown(["The dissertation", "Published", "Ours"], rows)
+    return markdown_table(["The dissertation", "Published", "Ours"], rows)
 
 
 def accuracy():
     rows = [[name, *beside("6-12", q), *beside("6-14", q)] for name, q in MEASURES.items()]
-    return markdown(
+    return markdown_table(
         ["", "raw, published", "raw, ours", "smoothed, published", "smoothed, ours"], rows
     )
 
@@ -58,12 +54,14 @@ def verdicts():
     """For the README: the claims, grouped by verdict."""
     by_verdict = claims().groupby("verdict")["claim"].agg("<br>".join)
     order = [name for name in ("supported", "contradicted", "inconclusive") if name in by_verdict]
-    return markdown(["Verdict", "Claims"], [[name, by_verdict[name]] for name in order])
+    return markdown_table(["Verdict", "Claims"], [[name, by_verdict[name]] for name in order])
 
 
 def evidence():
     table = claims()[["section", "claim", "verdict", "evidence"]]
-    return markdown(["Section", "Claim", "Verdict", "95% interval of the gain"], table.to_numpy())
+    return markdown_table(
+        ["Section", "Claim", "Verdict", "95% interval of the gain"], table.to_numpy()
+    )
 
 
 def ablations():
@@ -76,7 +74,7 @@ def rows_table(names):
         [name, *(f"{v.mean():.1f} ± {v.std():.1f}" for _, v in scores.loc[name].items())]
         for name in names
     ]
-    return markdown(["", "raw", "smoothed", "smoothed, on objects"], rows)
+    return markdown_table(["", "raw", "smoothed", "smoothed, on objects"], rows)
 
 
 def set_ups():

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from geon_lab.experiments.tables import read_table
+from geon_lab.experiments.tables import markdown_table, read_table
 
 SETS = {
     "osd": "real: OSD, all",
@@ -24,11 +24,6 @@ def _scores(name):
     return read_table(name).set_index(["set", "method"])
 
 
-def _table(head, rows):
-    lines = [head, ["---"] * len(head), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def _cell(scores, key, columns, digits=1):
     if key not in scores.index or scores.loc[key, columns].isna().any():
         return ""
@@ -42,7 +37,9 @@ def cropped():
         + [_cell(scores, (name, method), columns) for method in ("geon_lab", "CGAL")]
         for name, title in SETS.items()
     ]
-    return _table(["named / whole / tight / precision, %", "Objects", "geon_lab", "CGAL"], rows)
+    return markdown_table(
+        ["named / whole / tight / precision, %", "Objects", "geon_lab", "CGAL"], rows
+    )
 
 
 def uncropped():
@@ -59,7 +56,7 @@ def uncropped():
             ]
         )
     head = ["Group", "Frames / objects", "Whole / precision, %", "CGAL's", "Flips, %", "Sizes, %"]
-    return _table([*head, "Guessed", "Strays"], rows)
+    return markdown_table([*head, "Guessed", "Strays"], rows)
 
 
 def errors():
@@ -69,7 +66,7 @@ def errors():
         [SETS[name], *(_cell(scores, (name, "geon_lab"), [column]) for column in columns)]
         for name in ("tabletop", "suspended", "kinect", "realsense", "untidy")
     ]
-    return _table(
+    return markdown_table(
         ["", "Radius (mm)", "Height (mm)", "Box edge (mm)", "Centre (mm)", "Axis (°)"], rows
     )
 
@@ -85,7 +82,7 @@ def calibration():
     for band, cells in wide.fillna("").iterrows():
         low, high = pd.to_numeric(band.strip("(]").split(","))
         rows.append([f"{low:g} to {high:g}" if low else f"up to {high:g}", *cells])
-    return _table(["Confidence", "Simulated, untidy", "OSD", "Uncropped frames"], rows)
+    return markdown_table(["Confidence", "Simulated, untidy", "OSD", "Uncropped frames"], rows)
 
 
 def headline():
@@ -105,6 +102,6 @@ def headline():
         ]
         for name, title in titles.items()
     ]
-    return _table(
+    return markdown_table(
         ["Real depth images: found whole / precision, %", "Objects", "CGAL", "Ours"], rows
     )

@@ -2,17 +2,12 @@
 
 import pandas as pd
 
-from geon_lab.experiments.tables import read_table
+from geon_lab.experiments.tables import markdown_table, read_table
 from geon_lab.simulation.parts import SOCKET_DIFFERENCE
 
 PARTS = read_table("machined_parts").set_index(["figure", "quantity"])
 VIEWS = read_table("views").set_index(["method", "data", "views"]).sort_index()
 TOGETHER = "ends settled and right, though no view alone is settled"
-
-
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def ours(figure, quantity, digits=1, unit=""):
@@ -36,7 +31,7 @@ def search():
     rows = read_table("socket_difference")
     errors = [f"{error:.1f}°" for error in rows["least_error"]]
     header = ["`difference`", *(f"{value:g}" for value in rows["difference"])]
-    return table(header, [["least pose error", *errors]])
+    return markdown_table(header, [["least pose error", *errors]])
 
 
 def peaks():
@@ -78,7 +73,7 @@ def single_views():
         ["5", off_axis, published(5, off_axis, "°"), ours(5, off_axis, 0, "°")],
         ["5", "pose error near the sides", "high", ours(5, "error near the sides (°)", 0, "°")],
     ]
-    return table(["Figure", "Quantity", "Published", "Ours"], rows)
+    return markdown_table(["Figure", "Quantity", "Published", "Ours"], rows)
 
 
 def runs():
@@ -96,7 +91,7 @@ def runs():
         # The paper does not give U for the second view of its Figure 6 alone.
         in_6 = "not given" if quantity == TOGETHER else paper
         rows.append([quantity, paper, ours(4, quantity, 0, "%"), in_6, ours(6, quantity, 0, "%")])
-    return table(["", "Figure 4, published", "ours", "Figure 6, published", "ours"], rows)
+    return markdown_table(["", "Figure 4, published", "ours", "Figure 6, published", "ours"], rows)
 
 
 def all_starts():
@@ -108,7 +103,7 @@ def all_starts():
                 ours(6, f"{name}: {s}", unit="%") for s in ("right class", "and pose", "settled")
             ]
             rows.append([name, *shares, ours(6, f"{name}: looks", 2)])
-    return table(["", "Right class", "And pose within 3.5°", "Settled", "Looks"], rows)
+    return markdown_table(["", "Right class", "And pose within 3.5°", "Settled", "Looks"], rows)
 
 
 def percent(share):
@@ -143,7 +138,7 @@ def coil():
     active = [VIEWS.loc["defaults", *column] for column in columns]
     cells = [f"{percent(row['active_accuracy'])}, {row['looks']:.1f} looks" for row in active]
     header = ["", *(f"{data}, {views} views" for data, views in columns)]
-    return table(header, [*rows, ["defaults, active", *cells]])
+    return markdown_table(header, [*rows, ["defaults, active", *cells]])
 
 
 def honesty():
@@ -159,4 +154,4 @@ def honesty():
         for views, row in VIEWS.loc["defaults", data].iterrows()
     ]
     header = ["Data", "Views", "Sure", "Wrong when sure", "Pose error", "Stated uncertainty"]
-    return table([*header, "Unlearned caught", "Learned flagged"], rows)
+    return markdown_table([*header, "Unlearned caught", "Learned flagged"], rows)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 SIZES = ("radius", "height", "edge_1", "edge_2", "edge_3")
+IMAGE_UP = np.array([0.0, -1.0, 0.0])  # stands in for up where nothing supports the parts
 LEVEL = np.cos(np.radians(10))  # a support whose normal is within 10° of up can be stood on
 
 
@@ -184,7 +185,7 @@ class SceneModel:
 
     @cached_property
     def _upright_pose(self) -> tuple[np.ndarray, np.ndarray]:
-        up = np.array([0, -1.0, 0]) if self.up is None else self.up
+        up = IMAGE_UP if self.up is None else self.up
         # Up is matched exactly, and then the line of sight. The camera's x decides the heading
         # only when the camera looks straight down.
         rotation = Rotation.align_vectors(

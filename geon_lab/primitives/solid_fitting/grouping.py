@@ -1,6 +1,5 @@
 """Our own grouping stage. `SolidGrouping.explain` holds its steps, in order."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
 from geon_lab.primitives.solid_fitting.splitting import split_segments
+from geon_lab.primitives.solid_fitting.surface import working_step
 from geon_lab.primitives.stages import Scorer
 
 NARROWEST_IMAGE = 16  # working pixels; a narrower one cannot hold a part
@@ -90,8 +90,7 @@ class SolidGrouping(BaseEstimator):
         SceneModel
             The parts, the largest first.
         """
-        step = math.ceil(math.sqrt(image.depth.size / self.max_pixels))
-        if min(image.shape) < NARROWEST_IMAGE * step:
+        if min(image.shape) < NARROWEST_IMAGE * working_step(image, self.max_pixels):
             return SceneModel(np.zeros(image.shape, np.int32), [])
         return self.explain(image, scorer).scene
 

@@ -51,7 +51,7 @@ def _about_end(
     frame: Frame, region: Region, fit: Fit, measured: Measured, end: int, axis: int
 ) -> list[float]:
     (seen, model), ground = measured, region.ground
-    outward, clearance = model.axes[:, axis] * (1 if end == HIGH else -1), 1.0
+    outward, clearance = model.outward(end, axis), 1.0
     if ground and outward @ ground.normal < -LEVEL:
         foot = extent(model, ground.normal)[0]
         clearance = abs(foot - ground.point @ ground.normal) / SIZE_PRECISION

@@ -116,7 +116,7 @@ def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
 def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: list[Model]) -> Model:
     """Take each unseen side down to what it stands on, or give a lone face a body."""
     for end, axis in FITTED[fit.shape].flat_ends:
-        outward = model.axes[:, axis] * (1 if end == HIGH else -1)
+        outward = model.outward(end, axis)
         if np.isfinite(fit.faces.bounds[end, axis]):
             continue
         lengths = model.lengths.tolist()

@@ -56,6 +56,10 @@ class Model(NamedTuple):
         """Express camera-frame points along the model's axes."""
         return (points - self.origin) @ self.axes
 
+    def outward(self, end: int, axis: int) -> np.ndarray:
+        """Return the camera-frame direction in which one end of an axis faces."""
+        return self.axes[:, axis] * (1 if end == HIGH else -1)
+
     def moved_out(self, end: int, axis: int, reach: float) -> "Model":
         """Return the model with one bound moved outwards by ``reach`` metres."""
         bounds = self.bounds.copy()

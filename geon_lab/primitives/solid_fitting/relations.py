@@ -5,14 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from geon_lab.primitives.scene_model import Relation, Support
+from geon_lab.primitives.scene_model import IMAGE_UP, LEVEL, Relation, Support
 from geon_lab.primitives.solid_fitting.model import Model, extent, gap_between
 from geon_lab.primitives.solid_fitting.planes import Plane
 
-IMAGE_UP = np.array([0.0, -1.0, 0.0])
 TOUCHING = 0.008  # metres: a gap this narrow cannot be told from none
 RESTING = 0.02  # metres between a part and a plane that it may rest on; cameras bend planes
-PARALLEL = float(np.cos(np.radians(10)))
 # Things can touch a wall too, so facing up in the image is worth nearly one part that rests.
 UPRIGHT_VOTE = 0.9
 SIDE_BY_SIDE = 0.5  # of the shorter one's height: two parts that share more are beside each other
@@ -34,7 +32,7 @@ def find_supports(
             best, most = plane, votes
     if best is None:
         return []
-    level_planes = [p for p in planes if p is not best and p.normal @ best.normal > PARALLEL]
+    level_planes = [p for p in planes if p is not best and p.normal @ best.normal > LEVEL]
     return [Support(plane.point, plane.normal) for plane in (best, *level_planes)]
 
 

@@ -43,7 +43,7 @@ class Surface:
     def from_image(cls, image: RangeImage, max_pixels: int) -> Self:
         """Shrink an image to at most ``max_pixels`` pixels, and smooth it."""
         points = np.ascontiguousarray(image.points, dtype=np.float32)
-        step = int(np.ceil(np.sqrt(image.depth.size / max_pixels)))
+        step = working_step(image, max_pixels)
         pinhole, focal = ray_map(points)
         rays, raw = _shrink(points, step, pinhole)
         raw = _without_pinholes(raw)
@@ -62,6 +62,11 @@ class Surface:
         if self.step == 1:
             return labels * (image.depth > 0)
         return _enlarge(labels, self.depth, np.asarray(image.depth, np.float32), self.step)
+
+
+def working_step(image: RangeImage, max_pixels: int) -> int:
+    """Return the side of the blocks that bring an image down to at most ``max_pixels`` pixels."""
+    return int(np.ceil(np.sqrt(image.depth.size / max_pixels)))
 
 
 @kernel
