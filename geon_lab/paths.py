@@ -34,3 +34,16 @@ def data_folder() -> Path:
     """
     default = (PACKAGE.parent if IN_CHECKOUT else Path.cwd()) / "data"
     return Path(os.environ.get("GEON_LAB_DATA") or default).expanduser().resolve()
+
+
+def places_for(typed: Path) -> list[Path]:
+    """List what a path that a reader typed in a lesson may mean, likeliest first.
+
+    JupyterLab starts a lesson in ``notebooks``, but the manual's paths start at the root.
+    """
+    typed = typed.expanduser()
+    places = [Path.cwd() / typed]
+    if typed.parts[:1] == ("data",):
+        places.insert(0, data_folder().joinpath(*typed.parts[1:]))
+    places.append(bundled("notebooks").parent / typed)
+    return list(dict.fromkeys(place.resolve() for place in places))

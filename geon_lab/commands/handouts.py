@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from geon_lab.commands.output_folder import OutputFolder
-from geon_lab.commands.runner.cells import clear_outputs, has_tag, notebook_bytes, read_notebook
+from geon_lab.commands.runner import cells
 from geon_lab.course.index import lessons
 
 
@@ -14,9 +14,10 @@ def run(out: Path) -> None:
         if folder.foreign([path.name]):
             print(f"kept {out / path.name}: it may hold someone's work")
             continue
-        notebook = read_notebook(path)
-        notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
+        notebook = cells.read_notebook(path)
+        notebook.cells = [cell for cell in notebook.cells if not cells.has_tag(cell, "solution")]
         for cell in notebook.cells:
-            clear_outputs(cell)
-        folder.write({path.name: notebook_bytes(notebook)})
+            cells.clear_outputs(cell)
+        cells.fold(notebook)
+        folder.write({path.name: cells.notebook_bytes(notebook)})
         print(f"wrote {out / path.name}")

@@ -151,6 +151,7 @@ def _collect(
     if output.committed:
         for cell in cells.tagged(notebook, "third-party"):
             cells.clear_outputs(cell)
+    cells.fold(notebook)
     used = parameters.defaults(notebook) | altered
     account = {"seed": used.get("seed"), "parameters": used, "altered": altered}
 

@@ -6,7 +6,7 @@ the lesson's claims.
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,29 @@ import numpy as np
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from geon_lab.course.checks import check
+from geon_lab.course.checks import check, given, remember
 from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
+from geon_lab.paths import places_for
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
 
-__all__ = ["check", "expect", "keep", "live", "publish", "record", "say", "show_widget", "start"]
+__all__ = [
+    "agree",
+    "check",
+    "expect",
+    "given",
+    "keep",
+    "live",
+    "path",
+    "publish",
+    "record",
+    "remember",
+    "say",
+    "show_widget",
+    "start",
+]
 
 
 def start() -> None:
@@ -31,6 +47,38 @@ def start() -> None:
     use_style()
     np.set_printoptions(precision=3, suppress=True, legacy="1.25")
     pd.set_option("display.precision", 3, "display.max_colwidth", None)
+
+
+def path(text: str | Path | None, new: bool = False) -> Path | None:
+    """Find a reader's file or folder, as typed from the working folder or the project's root.
+
+    Parameters
+    ----------
+    text : str, Path or None
+        Such as ``data/captures``. None and an empty string mean that the reader gave none.
+    new : bool
+        Whether the lesson will make it, so that it need not exist.
+
+    Returns
+    -------
+    Path or None
+        An absolute path, or None if none was given.
+
+    Raises
+    ------
+    FileNotFoundError
+        With the places looked in, if it is in none of them.
+    """
+    if not text:
+        return None
+    places = places_for(Path(str(text)))  # `-p captures 2024` arrives as a number
+    if new:
+        return places[0]
+    for place in places:
+        if place.exists():
+            return place
+    looked = "".join(f"\n  {place}" for place in places)
+    raise FileNotFoundError(f"There is no file or folder '{text}'. Looked for:{looked}")
 
 
 def say(text: str) -> None:
@@ -143,9 +191,36 @@ def expect(holds: object, claim: str, full_size: bool = False) -> None:
     say(f"*The text describes the default parameters. In this run it is not true that {claim}.*")
 
 
+def agree(ours: ArrayLike, theirs: ArrayLike, what: str, tolerance: float = 1e-8) -> None:
+    """Say whether two ways to compute something agree, such as a lesson's and the package's.
+
+    A disagreement stops a batch run as a false claim does in `expect`.
+
+    Parameters
+    ----------
+    ours, theirs : array_like
+        Numbers, words or truth values, of one shape. Either may be a single value.
+    what : str
+        What was computed, worded to follow "both ways agree on".
+    tolerance : float
+        The absolute difference allowed, beside a relative one of 1e-5.
+    """
+    ours, theirs = np.asarray(ours), np.asarray(theirs)
+    if ours.ndim and theirs.ndim and ours.shape != theirs.shape:
+        same = False
+    elif ours.dtype.kind in "iufc" and theirs.dtype.kind in "iufc":
+        same = np.allclose(ours, theirs, atol=tolerance, equal_nan=True)
+    else:
+        same = bool(np.all(ours == theirs))
+    expect(same, f"both ways agree on {what}")
+    if same:
+        say(f"✓ Both ways agree on {what}.")
+
+
 def live(
     draw: Callable[..., object],
     figsize: tuple[float, float] = (PAGE_WIDTH, 2.6),
+    book: Mapping[str, Sequence[Any]] | None = None,
     **controls: ipywidgets.ValueWidget,
 ) -> None:
     """Show controls, and a picture that follows them.
@@ -156,6 +231,8 @@ def live(
         Fills an empty figure, when called as ``draw(figure, **values)``.
     figsize : tuple of float
         The picture's width and height in inches.
+    book : mapping of str to sequence, optional
+        The values that the book offers for some of the controls. It takes even steps of the rest.
     **controls : widgets
         Sliders and the like, under the names by which ``draw`` takes their values.
     """

@@ -5,6 +5,8 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+FOLDED_TAGS = ("hide-input", "check", "install")
+
 
 def read_notebook(path: Path) -> NotebookNode:
     """Open a notebook file."""
@@ -35,3 +37,11 @@ def clear_outputs(cell: NotebookNode) -> None:
     """Make a cell look as if it had never run."""
     if cell.cell_type == "code":
         cell.outputs, cell.execution_count = [], None
+
+
+def fold(notebook: NotebookNode) -> None:
+    """Have JupyterLab show only the first line of each cell whose tag asks for that."""
+    for cell in notebook.cells:
+        cell.metadata.pop("jupyter", None)
+        if any(has_tag(cell, tag) for tag in FOLDED_TAGS):
+            cell.metadata["jupyter"] = {"source_hidden": True}

@@ -82,4 +82,4 @@ def execute(
         raise NotebookError(f"cell {client.code_cells_executed}: {error}") from None
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:  # times change with every run
-        cell.metadata = {key: v for key in ("tags", "jupyter") if (v := cell.metadata.get(key))}
+        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
