@@ -31,6 +31,16 @@ HOW_TO_NAME = "name it LABEL/ANGLE.jpg or objN__ANGLE.png, or list it in a CSV o
 Entry = tuple[Path, str, float]
 
 
+class Photograph(np.ndarray):
+    """An image that knows its ``source``, so that an error about it can name the file."""
+
+    source: str | None = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What is computed from a photograph is a plain array or number."""
+        return array[()] if return_scalar else np.asarray(array)
+
+
 class Photographs(NamedTuple):
     """uint8 images with their labels (text) and angles (degrees), in order of label and angle."""
 
@@ -110,7 +120,9 @@ def read_photograph(path: str | Path) -> np.ndarray:
             picture.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:
             raise ValueError(f"cannot read {path} as a PNG or JPEG image: {error}") from error
-    return np.asarray(picture)
+    photograph = np.asarray(picture).view(Photograph)
+    photograph.source = str(path)
+    return photograph
 
 
 def _upright_in_eight_bits(picture: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:

@@ -5,16 +5,20 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image
 
-from geon_lab.trajectories.angles import on_circle
+from geon_lab.drawing import png_from_picture
+from geon_lab.trajectories.album import Album
+from geon_lab.trajectories.angles import angle_text, on_circle
 from geon_lab.trajectories.bayes import CELL_ANGLES
+from geon_lab.trajectories.belief_picture import draw_belief
 
 Doubt = Literal["label", "known", "angle"] | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Belief:
-    """The answer so far, and what to do next.
+    """The answer so far, and what to do next. In a notebook it displays as its `picture`.
 
     Attributes
     ----------
@@ -35,13 +39,18 @@ class Belief:
     turned : tuple of float
         For each view, the sum of the turns before it.
     posterior : ndarray
-        p(class, angle): a row for each of the recogniser's ``classes_``, a column for each of
-        ``angles``.
+        p(class, angle): a row for each of ``labels``, a column for each of ``angles``.
+    labels : ndarray
+        The recogniser's ``classes_``.
     row : int
         The row of ``label``.
     log_evidence, log_squared : ndarray
         Sums over the views, of the log-likelihoods and of the logarithms of the squared distances.
         The next view adds to them.
+    cutout : ndarray or None
+        The object in the latest view, as it was framed; None from ``observe_features``.
+    album : Album
+        The recogniser's pictures of its learned views.
     """
 
     label: Any
@@ -51,9 +60,12 @@ class Belief:
     doubt: Doubt
     turned: tuple[float, ...]
     posterior: np.ndarray
+    labels: np.ndarray
     row: int
     log_evidence: np.ndarray
     log_squared: np.ndarray
+    album: Album
+    cutout: np.ndarray | None = None
     known: bool = True
     misfit: float = np.nan
     next_turn: float | None = None
@@ -83,11 +95,41 @@ class Belief:
         """What to display: the label, or "unknown"."""
         return str(self.label) if self.known else "unknown"
 
-    def __repr__(self) -> str:
-        answer = f"{self.label} at {self.angle:.1f}° ± {self.uncertainty:.1f}°"
+    @property
+    def rival_row(self) -> int | None:
+        """The row of the next most probable object; None if only one was learned."""
+        # The posterior rounds all hopeless objects alike, so the evidence must rank them.
+        ranked = np.argsort(-np.logaddexp.reduce(self.log_evidence, axis=1), kind="stable")
+        return next((int(row) for row in ranked if row != self.row), None)
+
+    @property
+    def rival(self) -> Any:
+        """That object's label, or None."""
+        return None if (row := self.rival_row) is None else self.labels[[row]].tolist()[0]
+
+    def picture(self) -> Image.Image:
+        """Draw the cut-out, the nearest learned view, the rival and the posterior over angle.
+
+        A notebook shows this for a belief that ends a cell.
+
+        Returns
+        -------
+        PIL.Image.Image
+            Write it to a file with its ``save`` method.
+        """
+        return draw_belief(self)
+
+    def __str__(self) -> str:
+        answer = f"{self.label} at {angle_text(self.angle)} ± {self.uncertainty:.1f}°"
         if self.known:
             answer += f", confidence {self.confidence:.3f}"
         else:
             answer = f"unknown (nearest: {answer})"
-        advice = "" if self.next_turn is None else f"; turn {self.next_turn:+.1f}°"
-        return f"<Belief after look {self.looks}: {answer}{advice}>"
+        return answer if self.next_turn is None else f"{answer}; turn {self.next_turn:+z.1f}°"
+
+    def __repr__(self) -> str:
+        return f"<Belief after look {self.looks}: {self}>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        picture = self.picture()
+        return png_from_picture(picture), {"width": picture.width // 2}  # sharp on a dense screen

@@ -32,10 +32,15 @@ def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarr
         try:
             rows.append(frame_object(image, uncut).ravel())
         except ValueError as error:
-            raise ValueError(f"image {number}: {error}") from error
+            raise ValueError(f"{image_name(image, number)}: {error}") from error
     if not rows:
         raise ValueError("there are no images")
     return np.array(rows)
+
+
+def image_name(image: np.ndarray, number: int) -> str:
+    """Say which image is at fault: its file if `read_photograph` read it, or else its number."""
+    return getattr(image, "source", None) or f"image {number}"
 
 
 def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geon_lab.trajectories import segments
-from geon_lab.trajectories.angles import on_circle
+from geon_lab.trajectories.angles import even_turns, on_circle
 from geon_lab.trajectories.validation import checked_angles, checked_labels
 
 QUERIES_AT_ONCE = 256  # their inner products stay in the processor's cache
@@ -79,7 +79,7 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         if labels.dtype.kind == "f":
             check_classification_targets(labels)  # catches angles passed as labels
         classes, owners = np.unique(labels, return_inverse=True)
-        degrees = _even_turns(owners) if angles is None else checked_angles(angles, len(labels))
+        degrees = even_turns(owners) if angles is None else checked_angles(angles, len(labels))
         places, vertex_of_view, counts = np.unique(
             np.c_[owners, degrees], axis=0, return_inverse=True, return_counts=True
         )
@@ -285,10 +285,3 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         unseen = gaps[widest] >= 180 or gaps[widest] > max(45, 3 * gaps[next_widest])
         closed = not unseen if self.closed == "auto" else self.closed
         return pairs if closed else np.delete(pairs, widest, axis=1)
-
-
-def _even_turns(owners: np.ndarray) -> np.ndarray:
-    angles = np.empty(len(owners))
-    for owner, count in enumerate(np.bincount(owners)):
-        angles[owners == owner] = np.arange(count) * 360 / count
-    return angles

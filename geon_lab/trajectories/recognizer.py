@@ -14,12 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from geon_lab.staged import StagedEstimator
 from geon_lab.storage import load_estimator, save_estimator
 from geon_lab.trajectories import calibration
-from geon_lab.trajectories.angles import on_circle
+from geon_lab.trajectories.album import Album
+from geon_lab.trajectories.angles import even_turns, on_circle
 from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
 from geon_lab.trajectories.checks import default_checks
 from geon_lab.trajectories.eigenspace import KLFeatures
-from geon_lab.trajectories.framing import frame_objects
+from geon_lab.trajectories.framing import cut_frames, frame_objects
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
@@ -30,7 +31,7 @@ from geon_lab.trajectories.stages import Check, Features, Likelihood, Planner, U
 from geon_lab.trajectories.validation import checked_angles, checked_labels, refuse_false_degrees
 
 STAGES = (
-    *(HistogramFeatures, KLFeatures, PretrainedFeatures, FSTClassifier),
+    *(HistogramFeatures, KLFeatures, PretrainedFeatures, FSTClassifier, Album),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
     *map(type, default_checks()),
 )
@@ -67,6 +68,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         Their trajectories.
     features_, likelihood_, planner_, checks_
         The fitted stages.
+    album_ : Album
+        Small pictures of the learned views, for a `Belief` to show.
     residual_, spread_ : float
         A usual view's distance from its trajectory, and the squared distance by which a usual
         object's views vary.
@@ -164,7 +167,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         features = clone(self.stage("features"))
         frames, labels = _framed(features, images, labels, angles)
         self.fit_features(features.fit_transform(frames, labels), labels, angles)
-        self.features_ = features
+        self.features_, self.album_ = features, _with_views(self.album_, frames, labels, angles)
         return self
 
     def fit_features(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike | None = None) -> Self:
@@ -183,6 +186,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         """
         fst = _trajectories(X, y, angles)
         self._calibrate(fst, calibration.left_out_views(fst), real=False)
+        self.album_ = Album()
         return self
 
     def partial_fit(
@@ -225,7 +229,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             self._adopt(fst, self.likelihood_, copy.deepcopy(self.checks_))
         else:
             self._calibrate(fst, calibration.left_out_views(fst), real=False)
-        self.features_ = features
+        self.features_, self.album_ = features, _with_views(self.album_, frames, labels, angles)
         return self
 
     def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike) -> Self:
@@ -325,7 +329,10 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         Belief
             From all the views so far, with the next turn if one is wanted.
         """
-        return self.observe_features(self.describe([image])[0], after, turn)
+        check_is_fitted(self, "features_")
+        frames = _frames(self.features_, [image])
+        belief = self.observe_features(self.features_.transform(frames)[0], after, turn)
+        return dataclasses.replace(belief, cutout=cut_frames(frames)[0])
 
     def observe_features(
         self, x: np.ndarray, after: Belief | None = None, turn: float | None = None
@@ -381,7 +388,9 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         ViewRecognizer
         """
-        return load_estimator(path, cls, STAGES, FROM_FORMAT_1)
+        recognizer = load_estimator(path, cls, STAGES, FROM_FORMAT_1)
+        vars(recognizer).setdefault("album_", Album())  # earlier releases kept no pictures
+        return recognizer
 
     def _calibrate(
         self, fst: FSTClassifier, views: Iterable[calibration.Traced], real: bool
@@ -433,6 +442,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             turned=turned,
             posterior=found.posterior,
             row=found.row,
+            labels=self.classes_,
+            album=self.album_,
             log_evidence=found.log_evidence,
             log_squared=log_squared if after is None else log_squared + after.log_squared,
         )
@@ -456,6 +467,13 @@ def _trajectories(X: ArrayLike, y: ArrayLike, angles: ArrayLike | None) -> FSTCl
         own = fst.vertices_of(label)
         refuse_false_degrees(label, fst.angles_[own], fst.vertices_[own])
     return fst
+
+
+def _with_views(
+    album: Album, frames: np.ndarray, labels: np.ndarray, angles: ArrayLike | None
+) -> Album:
+    degrees = even_turns(labels) if angles is None else on_circle(angles)
+    return album.with_views(cut_frames(frames), labels, degrees)
 
 
 def _frames(features: Any, images: Images) -> np.ndarray:
