@@ -4,6 +4,7 @@ In Jupyter these calls only display. Under `geon-lab reproduce` they also write 
 the lesson's claims.
 """
 
+import io
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -18,8 +19,16 @@ from IPython.display import display
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from geon_lab.course import widgets
 from geon_lab.course.checks import check, given, remember
-from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
+from geon_lab.course.frames import FRAMES_TYPE, frames_of
+from geon_lab.course.index import (
+    FIGURES,
+    FRAMES_VARIABLE,
+    RECORDS_FILE,
+    RUN_FOLDER_VARIABLE,
+    STRICT_VARIABLE,
+)
 from geon_lab.paths import places_for
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
@@ -236,21 +245,30 @@ def live(
     **controls : widgets
         Sliders and the like, under the names by which ``draw`` takes their values.
     """
-    show_widget(LivePicture(draw, controls, figsize))
+    show_widget(LivePicture(draw, controls, figsize, book))
 
 
-def show_widget(widget: ipywidgets.Widget) -> None:
-    """Display a widget, except in a batch run: saved notebooks would show an empty placeholder.
+def show_widget(widget: ipywidgets.Widget, still: Figure | None = None) -> None:
+    """Display a widget or, in a batch run, a picture and a sentence in its place.
 
     Parameters
     ----------
     widget : Widget
         Any of ipywidgets' widgets.
+    still : Figure, optional
+        What the book and a reopened notebook show instead. It is closed afterwards.
     """
-    if _run_folder():
-        say("*A live control appears here when you run this notebook in Jupyter.*")
+    png = bytes(widget.picture.value) if isinstance(widget, LivePicture) else None
+    if still is not None:
+        still.savefig(file := io.BytesIO(), format="png", dpi="figure")
+        plt.close(still)
+        png = file.getvalue()
+    if not _run_folder():
+        widgets.show_live(widget, png)
+    elif os.environ.get(FRAMES_VARIABLE) and isinstance(widget, LivePicture):
+        display({FRAMES_TYPE: frames_of(widget)}, raw=True)
     else:
-        display(widget)
+        widgets.show_still(png)
 
 
 def _run_folder() -> Path | None:

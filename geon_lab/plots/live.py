@@ -2,18 +2,22 @@
 
 import html
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import ipywidgets
 from matplotlib.figure import Figure
 
 from geon_lab.plots.style import PAGE_WIDTH
 
+DPI = 100  # dots to the inch: a page-wide picture is 700 pixels
+
 
 class LivePicture(ipywidgets.VBox):
     """Controls above a picture, which ``draw(figure, **values)`` fills at every change.
 
     The picture is an image widget: `ipywidgets.interact` can hang a batch run and hides errors.
+    ``book`` holds the values that the book offers, for the controls that it names.
     """
 
     def __init__(
@@ -21,10 +25,13 @@ class LivePicture(ipywidgets.VBox):
         draw: Callable[..., object],
         controls: dict[str, ipywidgets.ValueWidget],
         figsize: tuple[float, float] = (PAGE_WIDTH, 2.6),
+        book: Mapping[str, Sequence[Any]] | None = None,
     ) -> None:
-        self._draw, self._controls = draw, controls
-        self._figure = Figure(figsize=figsize, dpi=100)
-        self.picture = ipywidgets.Image(format="png", layout={"width": f"{100 * figsize[0]}px"})
+        self._draw, self.controls, self.book = draw, controls, book or {}
+        if unknown := set(self.book) - set(controls):
+            raise ValueError(f"`book` names {sorted(unknown)}, but the controls are {[*controls]}")
+        self._figure = Figure(figsize=figsize, dpi=DPI)
+        self.picture = ipywidgets.Image(format="png", layout={"width": f"{DPI * figsize[0]}px"})
         self.message = ipywidgets.HTML()
         for name, control in controls.items():
             control.description = control.description or name.replace("_", " ")
@@ -38,11 +45,16 @@ class LivePicture(ipywidgets.VBox):
 
     def redraw(self) -> None:
         """Draw the controls' current values."""
+        values = {name: control.value for name, control in self.controls.items()}
+        self.picture.value = self.render(values, "png", compress_level=1)
+
+    def render(self, values: Mapping[str, Any], kind: str, **encoding: int) -> bytes:
+        """Return the picture for these values, as a file that Pillow writes with ``encoding``."""
         self._figure.clear()
-        self._draw(self._figure, **{name: c.value for name, c in self._controls.items()})
-        png = io.BytesIO()
-        self._figure.savefig(png, format="png", dpi=100, pil_kwargs={"compress_level": 1})
-        self.picture.value = png.getvalue()
+        self._draw(self._figure, **values)
+        file = io.BytesIO()
+        self._figure.savefig(file, format=kind, dpi=DPI, pil_kwargs=encoding)
+        return file.getvalue()
 
     def _on_change(self, _change: object) -> None:
         self.message.value = ""
