@@ -162,6 +162,35 @@ def published_recognizer(
     )
 
 
+def take_look(
+    recognizer: ViewRecognizer,
+    shoot: Callable[[float], np.ndarray],
+    turn: float,
+    previous: Look | None = None,
+) -> Look:
+    """Turn the table, take a photograph, and fuse it with the earlier ones.
+
+    Parameters
+    ----------
+    recognizer : ViewRecognizer
+    shoot : callable
+        Returns a photograph, given the true angle.
+    turn : float
+        Degrees from the previous look or, for a first look, from the front.
+    previous : Look, optional
+
+    Returns
+    -------
+    Look
+    """
+    angle = float(on_circle(turn if previous is None else previous.angle + turn))
+    image = shoot(angle)
+    x = recognizer.describe([image])[0]
+    alone = recognizer.observe_features(x)
+    belief = alone if previous is None else recognizer.observe_features(x, previous.belief, turn)
+    return Look(angle, image, belief, alone)
+
+
 def active_run(
     recognizer: ViewRecognizer,
     shoot: Callable[[float], np.ndarray],
@@ -187,12 +216,8 @@ def active_run(
     looks: list[Look] = []
 
     def look(after: Belief | None, turn: float | None) -> Belief:
-        angle = float(on_circle(start if turn is None else looks[-1].angle + turn))
-        image = shoot(angle)
-        x = recognizer.describe([image])[0]
-        alone = recognizer.observe_features(x)
-        belief = alone if after is None else recognizer.observe_features(x, after, turn)
-        looks.append(Look(angle, image, belief, alone))
+        previous = looks[-1] if looks else None
+        looks.append(take_look(recognizer, shoot, start if turn is None else turn, previous))
         return looks[-1].belief
 
     follow_turns(look, choose)
