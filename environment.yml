@@ -13,6 +13,7 @@ dependencies:
   - numba=0.68.0
   - open3d=0.19.0
   - pillow=12.3.0
+  - imageio=2.38.1
   - tifffile=2026.9.20
   - pyyaml=6.0.3
   - plotly=7.1.0
@@ -31,9 +32,11 @@ dependencies:
   - mypy=1.20.0
   - pip
   - pip:
+      - imageio-ffmpeg==0.8.2
       - manifold3d==4.0.0
       - onnxruntime==1.32.0
       - openexr==3.5.5
+      - pillow-heif==1.8.1
       - pypcd4==1.5.1
       - trimesh==5.2.6
       - myst-nb==1.4.0

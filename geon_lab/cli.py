@@ -62,6 +62,22 @@ def _parser() -> argparse.ArgumentParser:
     add("--variable", metavar="NAME", help="which array, or EXR channel, of several")
     add("--max-range", type=float, metavar="METRES", help="ignore whatever is farther away")
 
+    add = commands.add_parser("learn", help="learn objects from turntable photographs").add_argument
+    add("folder", type=Path, metavar="FOLDER",
+        help="holds LABEL/ANGLE.jpg, COIL's names, or a CSV of file,label,angle")  # fmt: skip
+    add("--out", type=Path, required=True, metavar="FILE.npz",
+        help="the recogniser; a sheet of the cut-outs goes beside it")  # fmt: skip
+    add("--even-turn", action="store_true", help="the names give no angles: each object's "
+        "pictures, in name order, or its video (LABEL.mp4), make one even turn")  # fmt: skip
+
+    add = commands.add_parser("recognize", help="name the objects in photographs").add_argument
+    add("file", type=Path, metavar="FILE.npz", help="what `geon-lab learn` wrote")
+    add("photos", nargs="+", type=Path, metavar="PHOTO")
+    add("--turns", nargs="+", type=float, metavar="DEGREES", help="the photographs show one "
+        "object, turned by these amounts between one and the next; positive is the way that it "
+        "turned when it was learned")  # fmt: skip
+    add("--out", type=Path, metavar="DIR", help="write a CSV, and a picture of why for each")
+
     add = commands.add_parser("download", help="fetch a public data set").add_argument
     add("name", choices=["coil-20", "coil-100", "osd"])
 

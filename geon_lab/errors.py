@@ -16,7 +16,7 @@ def with_flags(message: str) -> str:
     'give --depth-unit, or --camera kinect'
     """
     return re.sub(
-        r'`(camera|depth_unit|frame|variable)(?:="?([^`"]*)"?)?`',
+        r'`(camera|depth_unit|even_turn|frame|variable)(?:=True|="?([^`"]*)"?)?`',
         lambda found: f"--{found[1].replace('_', '-')} {found[2] or ''}".strip(),
         message,
     )

@@ -1,44 +1,40 @@
 """Read a folder of turntable photographs, with each one's object and angle."""
 
 import csv
+import os
 import re
 import unicodedata
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
 
-from geon_lab.sensors.names import natural_order
+from geon_lab.sensors.even_turns import turns_in
+from geon_lab.sensors.names import COIL_NAME, folder_label, natural_order
+from geon_lab.sensors.pictures import is_picture, read_photograph
+from geon_lab.sensors.video import is_video, read_turn
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".heic"}
 # Files that a user may expect to be read, so that leaving them out must be said.
-UNREAD = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mts", ".wmv", ".gif", ".avif"}
-UNREAD |= {".heif", ".ppm", ".pgm", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
-LARGEST_SIDE = 1024  # pixels; a phone's photographs would otherwise fill the memory
-OTHER_BYTE_ORDER = {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}
+UNREAD = {".gif", ".avif", ".ppm", ".pgm", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+SHEET_ENDING, WHY_ENDING = ".cutouts.png", ".why.png"  # from `geon-lab learn` and `recognize`
+MOST_THREADS = 4  # each may hold a video's frames
 COUNTING_STEP = 2  # names this close may be a count, even if only every second picture was kept
-COIL_NAME = re.compile(r"(.+)__(\d+)")
 ANGLE = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)[ _]?(?:°|deg|degrees)?", re.I)
 COLUMNS = (
     {"file", "filename", "path", "image"},
     {"label", "object", "class"},
     {"angle", "angledeg", "angledegrees", "degrees"},
 )
-HOW_TO_NAME = "name it LABEL/ANGLE.jpg or objN__ANGLE.png, or list it in a CSV of file,label,angle"
+HOW_TO_NAME = (
+    "name it LABEL/ANGLE.jpg or objN__ANGLE.png, list it in a CSV of file,label,angle, or give "
+    "`even_turn=True` if each object's pictures make one even turn"
+)
+HOW_TO_FILM = "give `even_turn=True` to read a video of one even turn"
 
 Entry = tuple[Path, str, float]
-
-
-class Photograph(np.ndarray):
-    """An image that knows its ``source``, so that an error about it can name the file."""
-
-    source: str | None = None
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        """What is computed from a photograph is a plain array or number."""
-        return array[()] if return_scalar else np.asarray(array)
 
 
 class Photographs(NamedTuple):
@@ -49,7 +45,7 @@ class Photographs(NamedTuple):
     angles: np.ndarray
 
 
-def read_photographs(folder: str | Path) -> Photographs:
+def read_photographs(folder: str | Path, even_turn: bool = False) -> Photographs:
     """Read ``LABEL/ANGLE.jpg`` files, COIL's ``objN__K.png``, or those that a CSV lists.
 
     The CSV has the columns file, label and angle, and lies in the folder. A warning names any
@@ -58,7 +54,11 @@ def read_photographs(folder: str | Path) -> Photographs:
     Parameters
     ----------
     folder : str or Path
-        The folder, or the CSV itself.
+        The folder, or the CSV itself; with ``even_turn``, the folder or one video.
+    even_turn : bool
+        The names give no angles. Each object's pictures, in name order, or its video (``LABEL.mp4``
+        or ``LABEL/any.mov``), make one even turn. The angle is 0° in the first view and rises the
+        way that the object turned.
 
     Returns
     -------
@@ -68,94 +68,70 @@ def read_photographs(folder: str | Path) -> Photographs:
     folder = Path(folder).expanduser().resolve()
     if not folder.exists():
         raise FileNotFoundError(f"there is no folder {folder}")
-    if folder.is_file():
-        entries = _listed(folder)
+    files = [folder] if folder.is_file() else _visible_files(folder)
+    if even_turn:
+        turns = turns_in(folder, files)
+        entries = [
+            (path, label, 360 * k / len(turn))
+            for label, turn in turns.items()
+            for k, path in enumerate(turn)
+        ]
+        why = "they are no part of a turn"
     else:
-        files = sorted(
-            path
-            for path in folder.rglob("*")
-            if not any(
-                part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts
-            )
-        )
-        pictures = [path for path in files if path.suffix.lower() in SUFFIXES]
-        tables = [path for path in files if path.suffix.lower() == ".csv" and path.parent == folder]
-        if len(tables) > 1:
-            names = ", ".join(table.name for table in tables)
-            raise ValueError(f"{folder} has several CSV files ({names}); pass one in its place")
-        entries = _listed(tables[0]) if tables else _named(folder, pictures)
-        if left_out := _left_out(folder, files, {path for path, _, _ in entries}):
-            why = f"{tables[0].name} does not list them" if tables else "only pictures are read"
-            warnings.warn(f"left out, as {why}: {left_out}", stacklevel=2)
+        entries, why = _with_angles(folder, files)
     if not entries:
-        raise ValueError(f"{folder} has no PNG or JPEG photographs")
+        videos = "" if even_turn or not any(map(is_video, files)) else f"; {HOW_TO_FILM}"
+        raise ValueError(f"{folder} has no PNG or JPEG photographs{videos}")
+    if left_out := _left_out(folder, files, {path for path, _, _ in entries}):
+        warnings.warn(f"left out, as {why}: {left_out}", stacklevel=2)
     entries.sort(key=lambda entry: (natural_order(entry[1]), entry[1], entry[2] % 360))
-    paths, labels, angles = zip(*entries, strict=True)
-    return Photographs(
-        [read_photograph(p) for p in paths], np.array(labels), np.array(angles) % 360
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        views = [v for own in pool.map(partial(_views, even_turn=even_turn), entries) for v in own]
+    images, labels, angles = zip(*views, strict=True)
+    return Photographs(list(images), np.array(labels), np.array(angles) % 360)
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    """List all that is in a folder but hidden files, and the pictures that our commands write."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+        if not path.name.endswith((SHEET_ENDING, WHY_ENDING))
     )
 
 
-def read_photograph(path: str | Path) -> np.ndarray:
-    """Read one photograph, upright and at most 1,024 pixels a side.
-
-    Parameters
-    ----------
-    path : str or Path
-
-    Returns
-    -------
-    ndarray of uint8
-        Grey or RGB, or RGBA if it has transparency.
-    """
-    with Path(path).open("rb") as file:
-        try:
-            opened = Image.open(file)
-            opened.draft(None, (LARGEST_SIDE, LARGEST_SIDE))  # a JPEG decodes faster when small
-            picture = _upright_in_eight_bits(opened, file)
-            if picture.has_transparency_data:
-                picture = picture.convert("RGBA")
-            elif picture.mode != "L":
-                picture = picture.convert("RGB")
-            picture.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
-        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise ValueError(f"cannot read {path} as a PNG or JPEG image: {error}") from error
-    photograph = np.asarray(picture).view(Photograph)
-    photograph.source = str(path)
-    return photograph
+def _with_angles(folder: Path, files: list[Path]) -> tuple[list[Entry], str]:
+    """Take the angles from a CSV or else from the names; also say why other files are left out."""
+    if is_video(folder):
+        raise ValueError(f"{folder} is a video: {HOW_TO_FILM}")
+    tables = [path for path in files if path.suffix.lower() == ".csv" and path.parent == folder]
+    if len(tables) > 1:
+        names = ", ".join(table.name for table in tables)
+        raise ValueError(f"{folder} has several CSV files ({names}); pass one in its place")
+    if table := folder if folder.is_file() else next(iter(tables), None):
+        return _listed(table), f"{table.name} does not list them"
+    why = "videos need `even_turn=True`" if any(map(is_video, files)) else "only pictures are read"
+    return _named(folder, list(filter(is_picture, files))), why
 
 
-def _upright_in_eight_bits(picture: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
-    """Scale 16-bit pixels by the bits in use: cameras store 10, 12 or 14 in them."""
-    low_bytes = [_with_low_bytes(tile) for tile in picture.tile]
-    deep_color = low_bytes != picture.tile
-    upright = ImageOps.exif_transpose(picture)
-    if not (deep_color or upright.mode.startswith("I")):
-        return upright
-    pixels = np.asarray(upright, np.int64)
-    if deep_color:
-        (again := Image.open(file)).tile = low_bytes
-        pixels = 256 * pixels + np.asarray(ImageOps.exif_transpose(again))
-    bits = max(8, int(pixels.max()).bit_length())
-    return Image.fromarray((pixels.clip(0) >> (bits + bits % 2 - 8)).astype(np.uint8))
-
-
-def _with_low_bytes(tile: Any) -> Any:
-    """Pillow keeps the high bytes of 16-bit colour; told the other byte order, it keeps the low."""
-    layout, *rest = tile.args if isinstance(tile.args, tuple) and tile.args else [tile.args]
-    if other := OTHER_BYTE_ORDER.get(layout):
-        return tile._replace(args=(other, *rest) if rest else other)
-    return tile
+def _views(entry: Entry, even_turn: bool) -> list[tuple[np.ndarray, str, float]]:
+    path, label, angle = entry
+    if even_turn and is_video(path):
+        return [(frame, label, turned) for frame, turned in read_turn(path)]
+    return [(read_photograph(path), label, angle)]
 
 
 def _left_out(folder: Path, files: list[Path], read: set[Path]) -> str:
     """Name the folders from which nothing is read, and the other pictures and videos."""
     used = {parent for path in read for parent in path.parents} | {folder}
+    stems = {path.with_suffix("") for path in read if is_picture(path)}
     unread = [
         path
         for path in files
         if path.parent in used and path not in used and path not in read
-        if path.is_dir() or path.suffix.lower() in SUFFIXES | UNREAD
+        if path.is_dir() or is_picture(path) or is_video(path) or path.suffix.lower() in UNREAD
+        if not (is_video(path) and path.with_suffix("") in stems)  # a Live Photo's clip
     ]
     return ", ".join(str(path.relative_to(folder)) for path in unread)
 
@@ -166,9 +142,7 @@ def _named(folder: Path, pictures: list[Path]) -> list[Entry]:
         if match := COIL_NAME.fullmatch(path.stem):
             coil.append((path, match[1], float(match[2])))
         elif (angle := _angle(path.stem)) is not None and abs(angle) <= 360:
-            entries.append(
-                (path, "/".join(path.relative_to(folder).parts[:-1]) or folder.name, angle)
-            )
+            entries.append((path, folder_label(path, folder), angle))
         else:
             raise ValueError(f"cannot tell the angle of {path}: {HOW_TO_NAME}")
     if len({(path.parent, label) for path, label, _ in coil}) > len(

@@ -34,6 +34,10 @@ class Album(BaseEstimator):
             pages[label] = np.append(old_angles, angles[own]), np.append(old_files, files[own])
         return type(self)(pages)
 
+    def angles(self, label: Any) -> np.ndarray:
+        """Return the angles at which an object is pictured, in order."""
+        return np.unique((self.pages or {})[label][0])
+
     def nearest(self, label: Any, angle: float) -> tuple[float, np.ndarray] | None:
         """Return the angle and the picture of an object's nearest view, if it has any here."""
         if not self.pages or label not in self.pages:
