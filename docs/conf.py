@@ -1,14 +1,16 @@
 """Sphinx's settings for `geon-lab book`: the lessons, the gallery, the manual and the API."""
 
 import inspect
-import json
 import runpy
+import sys
 from pathlib import Path
 
-import plotly.io
+import plotly
 
 import geon_lab
 from geon_lab.course.index import lessons
+
+sys.path.append(str(Path(__file__).parent / "book"))
 
 project = html_title = "geon_lab"
 author = "the geon_lab maintainers"
@@ -18,6 +20,7 @@ include_patterns += [f"notebooks/{path.name}" for path in lessons().values()]
 exclude_patterns = [".*", "build", "data"]  # large, and not worth searching
 extensions = [
     "myst_nb",
+    "lesson_pages",
     "sphinx.ext.autodoc",
     "sphinx.ext.napoleon",
     "sphinx.ext.mathjax",
@@ -26,7 +29,8 @@ extensions = [
 html_theme = "sphinx_book_theme"
 html_theme_options = {"home_page_in_toc": True, "navbar_persistent": []}
 html_show_copyright = False
-html_static_path = [str(Path(plotly.__file__).parent / "package_data/plotly.min.js")]
+html_css_files, html_js_files = ["book.css"], ["player.js"]
+html_static_path = ["book/static", str(Path(plotly.__file__).parent / "package_data/plotly.min.js")]
 myst_enable_extensions = ["dollarmath", "amsmath"]
 myst_heading_anchors = 3
 nb_execution_mode = "off"  # the committed outputs come from a full run
@@ -50,18 +54,6 @@ def contents(lessons):
         "\n".join(["\n```{toctree}\n:hidden:\n:glob:", f":caption: {caption}\n", *pages, "```\n"])
         for caption, pages in parts.items()
     )
-
-
-def with_views_as_html(text):
-    """Sphinx cannot draw a plotly figure, so give it HTML that loads the book's own script."""
-    notebook = json.loads(text)
-    for output in (output for cell in notebook["cells"] for output in cell.get("outputs", ())):
-        if view := output.get("data", {}).get("application/vnd.plotly.v1+json"):
-            html = plotly.io.to_html(
-                view, include_plotlyjs="../_static/plotly.min.js", full_html=False, validate=False
-            )
-            output["data"] = {"text/html": html}
-    return json.dumps(notebook)
 
 
 def own_members(kind):
@@ -94,8 +86,6 @@ def complete_page(app, page, source):
         source[0] += contents(lessons())
     elif page == "docs/api":
         source[0] += api_reference()
-    elif page.startswith("notebooks/"):
-        source[0] = with_views_as_html(source[0])
 
 
 def setup(app):

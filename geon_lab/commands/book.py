@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from geon_lab.commands.output_folder import OutputFolder
+from geon_lab.commands.runner import sliders
 from geon_lab.paths import IN_CHECKOUT, PACKAGE
 
 # Where Sphinx writes. Only the build tells the exact names, and those are checked again.
@@ -14,7 +15,7 @@ SITE_PARTS = ("_images/*", "_sources/**/*", "_static/**/*")
 
 
 def run(out: Path) -> None:
-    """Build the site, and copy it to ``out``."""
+    """Draw the sliders' frames, build the site, and copy it to ``out``."""
     if not IN_CHECKOUT:
         raise ValueError("the book needs the docs and figures: build it in a checkout")
     root, output = PACKAGE.parent, OutputFolder(out, "book")
@@ -22,6 +23,8 @@ def run(out: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         site, trees = Path(temporary, "site"), Path(temporary, "trees")
         command = [sys.executable, "-m", "sphinx", "-q", "-c", root / "docs", "-d", trees]
+        sliders.draw_all(Path(temporary))
+        command += ["-D", f"frames_folder={temporary}"]
         if subprocess.run(list(map(str, [*command, root, site])), check=False).returncode:
             raise ValueError("Sphinx could not build the book; its messages are above")
         files = {name: (site / name).read_bytes() for name in _files(site, ("**/*",))}

@@ -14,14 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
-import joblib
 from nbformat import NotebookNode
 from tqdm import tqdm
 
 from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.commands.runner import cells, parameters, results, trials
-from geon_lab.commands.runner.execute import NotebookError, execute
+from geon_lab.commands.runner.execute import NotebookError, execute, worker_count
 from geon_lab.commands.runner.gallery import gallery
 from geon_lab.course import index
 from geon_lab.experiments.cache import RUN_CACHE_VARIABLE
@@ -29,7 +28,6 @@ from geon_lab.files import locked
 
 # The lessons of a lane share cached steps, so they run in turn. Slow lanes start first.
 LANES = (("10",), ("12",), ("08", "09"), ("20", "21", "22"), ("07",))
-MOST_WORKERS = 4  # each may take 2 GB
 RECORDED_PACKAGES = ("numpy", "scipy", "sklearn", "numba", "open3d", "matplotlib")
 RESULTS, GALLERY = "figures/results.csv", "figures/README.md"
 
@@ -92,7 +90,7 @@ def run(
     with (
         tempfile.TemporaryDirectory(prefix="geon_lab-") as scratch,
         tqdm(total=n_cells, unit="cell", disable=None, smoothing=0) as bar,
-        ThreadPoolExecutor(min(joblib.cpu_count(), MOST_WORKERS)) as pool,
+        ThreadPoolExecutor(worker_count()) as pool,
     ):
         try:
             list(pool.map(run_lane, [*LANES, *alone]))

@@ -12,7 +12,6 @@ import numpy as np
 
 from geon_lab.plots.live import LivePicture
 
-FRAMES_TYPE = "application/vnd.geon-lab.frames+json"
 MOST_FRAMES = 120  # of about 20 kB each, so that a page can hold a few live pictures
 MOST_STEPS = 25  # of one control: finer ones are hard to hit with a thumb
 WEBP_QUALITY = 80  # of 100; thin lines and small type stay sharp

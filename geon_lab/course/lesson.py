@@ -21,9 +21,10 @@ from numpy.typing import ArrayLike
 
 from geon_lab.course import widgets
 from geon_lab.course.checks import check, given, remember
-from geon_lab.course.frames import FRAMES_TYPE, frames_of
+from geon_lab.course.frames import frames_of
 from geon_lab.course.index import (
     FIGURES,
+    FRAMES_TYPE,
     FRAMES_VARIABLE,
     RECORDS_FILE,
     RUN_FOLDER_VARIABLE,

@@ -7,12 +7,14 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping
 
+import joblib
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
+MOST_WORKERS = 4  # each may take 2 GB
 CELL_TIMEOUT = 3600  # seconds; the longest cell trains the shipped recogniser
 STARTUP_TIMEOUT = 300  # seconds, for an environment on a slow network disk
 
@@ -31,6 +33,11 @@ RARE_COLLECTIONS = "import atexit, gc; gc.set_threshold(100_000); atexit.registe
 
 class NotebookError(RuntimeError):
     """A notebook stopped early or broke one of its promises."""
+
+
+def worker_count() -> int:
+    """Return how many notebooks may run at once."""
+    return min(joblib.cpu_count(), MOST_WORKERS)
 
 
 def execute(

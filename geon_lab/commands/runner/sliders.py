@@ -1,0 +1,60 @@
+"""Run the lessons as far as their live pictures, and collect the frames for the book's sliders."""
+
+import hashlib
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nbformat import NotebookNode
+
+from geon_lab.commands.runner.cells import has_tag, read_notebook
+from geon_lab.commands.runner.execute import NotebookError, execute, worker_count
+from geon_lab.course import index
+from geon_lab.experiments.cache import cache_folder
+from geon_lab.files import write_whole
+
+
+def draw_all(folder: Path) -> None:
+    """Write ``NN.json`` for each lesson: ``{cell id: [the frames of each live picture]}``."""
+
+    def draw(path: Path) -> None:
+        if not stopping.is_set():
+            write_whole(folder / f"{path.name[:2]}.json", _frames(path, stopping))
+
+    stopping = threading.Event()
+    with ThreadPoolExecutor(worker_count()) as pool:
+        try:
+            list(pool.map(draw, index.lessons().values()))
+        finally:
+            stopping.set()  # after a failure or Ctrl-C, this ends the other kernels
+
+
+def _frames(path: Path, stopping: threading.Event) -> bytes:
+    """Return a lesson's frames, from the cache unless its code or the package has changed."""
+    notebook = read_notebook(path)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    live = [c for c in code if "lesson.live(" in c.source and not has_tag(c, "third-party")]
+    if not live:
+        return b"{}"
+    notebook.cells = code[: code.index(live[-1]) + 1]
+    digest = hashlib.sha256(repr([(c.id, c.source) for c in notebook.cells]).encode()).hexdigest()
+    kept = cache_folder() / f"frames-{digest[:16]}.json"
+    if not kept.exists():
+        print(f"Drawing the sliders of {path.name}", flush=True)
+        with TemporaryDirectory(prefix="geon_lab-") as scratch:
+            # An empty data folder keeps other people's images out of a book that may be published.
+            variables = (index.RUN_FOLDER_VARIABLE, index.FRAMES_VARIABLE, "GEON_LAB_DATA")
+            try:
+                execute(notebook, dict.fromkeys(variables, scratch), lambda: None, stopping)
+            except NotebookError as error:
+                raise ValueError(f"{path.name} failed: {error}") from None
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(kept, json.dumps({cell.id: _drawn(cell) for cell in live}).encode())
+    return kept.read_bytes()
+
+
+def _drawn(cell: NotebookNode) -> list[dict]:
+    shown = (output.get("data", {}) for output in cell.outputs)
+    return [data[index.FRAMES_TYPE] for data in shown if index.FRAMES_TYPE in data]
