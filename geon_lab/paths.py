@@ -42,8 +42,9 @@ def places_for(typed: Path) -> list[Path]:
     JupyterLab starts a lesson in ``notebooks``, but the manual's paths start at the root.
     """
     typed = typed.expanduser()
-    places = [Path.cwd() / typed]
+    places = [Path.cwd() / typed, bundled("notebooks").parent / typed]
     if typed.parts[:1] == ("data",):
         places.insert(0, data_folder().joinpath(*typed.parts[1:]))
-    places.append(bundled("notebooks").parent / typed)
+    else:
+        places.append(data_folder() / typed)  # where lesson 03 saves, given a bare name
     return list(dict.fromkeys(place.resolve() for place in places))

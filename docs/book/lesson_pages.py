@@ -1,6 +1,5 @@
 """A Sphinx extension that turns the committed notebooks into pages that move."""
 
-import html
 import json
 import re
 from pathlib import Path
@@ -72,8 +71,7 @@ def lesson_page(text, number, frames):
         if "third-party" in tags:
             cell["outputs"].append(as_html(LEFT_OUT))
         if "hide-input" in tags:
-            label = html.escape("".join(cell["source"]).splitlines()[0].removeprefix("# "))
-            label = label.replace("{", "{{").replace("}", "}}")  # MyST-NB formats it
+            label = "".join(cell["source"]).splitlines()[0].removeprefix("# ")
             cell["metadata"]["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
     return json.dumps(notebook)
 
