@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from unicodedata import category
 
 from geon_lab.errors import with_flags
 
@@ -19,7 +20,7 @@ def print_row(cells: Sequence[str], widths: Sequence[int]) -> None:
 
 def printable(text: str) -> str:
     """Spell out the characters in a user's name that a terminal would obey or choke on."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(ascii(c)[1:-1] if category(c) in ("Cc", "Cs") else c for c in text)
 
 
 @contextmanager

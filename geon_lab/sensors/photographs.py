@@ -198,6 +198,7 @@ def _listed(table: Path) -> list[Entry]:
         if not "".join(row).strip():
             continue
         name, label, text = (row[k].strip() if k < len(row) else "" for k in columns)
+        label = unicodedata.normalize("NFC", label)  # é is one letter, however it was typed
         where = f"{table.name}, line {line}"
         # A surplus cell is most often the second half of an unquoted 22,5.
         if (angle := _angle(text)) is None or "".join(row[width:]).strip():

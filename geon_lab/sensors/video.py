@@ -18,7 +18,7 @@ LONGEST = 300  # seconds
 MOST_FRAMES = 5 * N_VIEWS  # held at once: about 170 MB
 THUMBNAIL = (48, 48)  # pixels; motion is measured on these, where most noise has averaged out
 FLICKER = 4  # grey levels by which compression and exposure may change a still scene
-LEAST_MOTION = 0.01  # grey levels beyond that, on average: two pixels that change by a tenth
+LEAST_MOTION = 0.05  # grey levels beyond that, on average: five pixels that change by a tenth
 # Shares of the usual change from the first frame:
 STILL, BACK_AT_START, FAR_FROM_START = 0.02, 0.25, 0.5
 OVERSHOOT = 0.2  # the share of the motion, at its end, that may lie beyond a full turn

@@ -97,6 +97,13 @@ def test_a_label_spelt_two_ways_is_not_two_objects(tmp_path, other):
         read_photographs(tmp_path)
 
 
+def test_an_accent_typed_two_ways_is_one_label(tmp_path):
+    write(tmp_path, "a.png", "b.png")
+    text = "file,label,angle\na.png,th\u00e9,0\nb.png,the\u0301,90\n"
+    (tmp_path / "views.csv").write_text(text, "utf-8")
+    assert poses(tmp_path) == [("thé", 0), ("thé", 90)]
+
+
 def test_a_picture_missing_from_the_csv_is_named(tmp_path):
     write(tmp_path, "a.png", "forgotten.png")
     (tmp_path / "views.csv").write_text("file,label,angle\na.png,mug,0\n")
