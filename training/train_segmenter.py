@@ -5,19 +5,15 @@
 It needs the ``training`` extra, and over an hour on one core that has bfloat16 instructions.
 """
 
-import argparse
-import io
 import itertools
 from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from optimizing import onnx_bytes, optimize, read_options
 from scipy import ndimage
-from torch.nn import Conv2d
-from tqdm import trange
 from unet import UNet, loss_of
 
 from geon_lab.experiments.scenes.recognizer_recipe import SEGMENTING, mixed_scenes
@@ -31,8 +27,6 @@ from geon_lab.simulation.scenes import SimulatedScene
 # table, and a few large ones, which show large things whole. Each is a count and a size in pixels.
 BATCHES = ((12, (160, 192)), (12, (160, 192)), (6, (224, 288)))
 SCENES_KEPT = 1000  # about 1.3 GB
-LEARNING_RATE = 0.004  # at its peak
-WARM_UP = 100  # steps
 ROLLED_SHARE = 0.25  # of crops turned on their side or upside down; most cameras are upright
 
 
@@ -51,47 +45,25 @@ def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0)
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = UNet().to(memory_format=torch.channels_last)
-    # Muon takes matrices, so it is given a flat view of each hidden layer's filters.
-    hidden = [m.weight for m in network.modules() if isinstance(m, Conv2d) and m.bias is None]
-    matrices = [_as_matrix(filters.detach()) for filters in hidden]
-    others = [p for p in network.parameters() if all(p is not filters for filters in hidden)]
-    optimizers = (
-        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=0, fused=True),
-    )
     kept = deque((_example(next(scenes)) for _ in range(min(steps, 200))), SCENES_KEPT)
-    for step in trange(steps, desc="Training the segmenter", leave=False, delay=2):
+
+    def loss_at(step: int) -> torch.Tensor:
         kept.append(_example(next(scenes)))
         count, size = BATCHES[step % len(BATCHES)]
         crops = [_crop(kept[k], size, rng) for k in rng.integers(len(kept), size=count)]
         maps, *truth = (torch.from_numpy(np.stack(layer)) for layer in zip(*crops, strict=True))
         with torch.autocast("cpu", torch.bfloat16):
             pixels, nodes = network(maps.contiguous(memory_format=torch.channels_last))
-        loss = loss_of(pixels.float(), nodes.float(), *truth)
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        for matrix, filters in zip(matrices, hidden, strict=True):
-            matrix.grad = _as_matrix(filters.grad)
-        for optimizer in optimizers:
-            rise, fall = (step + 1) / WARM_UP, 1 - step / steps
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(rise, fall)
-            optimizer.step()
+        return loss_of(pixels.float(), nodes.float(), *truth)
+
+    optimize(network, loss_at, steps)
     return network
 
 
 def onnx_from_network(network: UNet) -> bytes:
     """Return the network as a file for ONNX Runtime, which takes images of any size."""
-    file, example = io.BytesIO(), torch.zeros(1, CHANNELS, COARSEST, COARSEST)
-    axes = {"relief": {2: "height", 3: "width"}}
-    torch.onnx.export(
-        network, (example,), file, input_names=["relief"], dynamic_axes=axes, dynamo=False
-    )
-    return file.getvalue()
-
-
-def _as_matrix(filters: torch.Tensor) -> torch.Tensor:
-    return filters.permute(0, 2, 3, 1).view(len(filters), -1)  # channels come last in memory
+    example = torch.zeros(1, CHANNELS, COARSEST, COARSEST)
+    return onnx_bytes(network, example, "relief", any_size=True)
 
 
 def _example(scene: SimulatedScene) -> Example:
@@ -134,13 +106,7 @@ def _crop(
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Train the solid fitter's segmenter.")
-    parser.add_argument("out", type=Path, help="the .onnx file to write")
-    parser.add_argument("--steps", type=int, default=24_000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    if options.out.exists() or not options.out.parent.is_dir():
-        parser.error("give a new file in a folder that exists")
+    options = read_options("Train the solid fitter's segmenter.", steps=24_000)
     scenes = mixed_scenes(itertools.count(), options.seed, SEGMENTING)
     trained = train_segmenter(scenes, options.steps, options.seed)
     write_whole(options.out, onnx_from_network(trained))

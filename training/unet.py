@@ -16,15 +16,18 @@ APART_WEIGHT = 2.0
 JOIN_WEIGHT, KIND_WEIGHT, LINK_WEIGHT = 2.0, 0.7, 0.5
 
 
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+def layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    """Return a convolution, its normalisation and a ReLU."""
     convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class _Residual(nn.Module):
+class Residual(nn.Module):
+    """Two layers that add a change to their input."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.change = nn.Sequential(_layer(width, width), _layer(width, width)[:2])
+        self.change = nn.Sequential(layer(width, width), layer(width, width)[:2])
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.relu(x + self.change(x))
@@ -35,18 +38,18 @@ class UNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        first = nn.Sequential(_layer(CHANNELS, WIDTHS[0], 4, 2), _layer(WIDTHS[0], WIDTHS[0]))
+        first = nn.Sequential(layer(CHANNELS, WIDTHS[0], 4, 2), layer(WIDTHS[0], WIDTHS[0]))
         steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList(
-            [first, *(nn.Sequential(_layer(a, b, 3, 2), _Residual(b)) for a, b in steps)]
+            [first, *(nn.Sequential(layer(a, b, 3, 2), Residual(b)) for a, b in steps)]
         )
-        self.narrow = nn.ModuleList(_layer(b, a, 1) for a, b in steps)
+        self.narrow = nn.ModuleList(layer(b, a, 1) for a, b in steps)
         self.up = nn.ModuleList(
-            _Residual(a) if a in WIDTHS[1:3] else _layer(a, a) for a in WIDTHS[:-1]
+            Residual(a) if a in WIDTHS[1:3] else layer(a, a) for a in WIDTHS[:-1]
         )
         self.pixels = nn.Conv2d(WIDTHS[0], 3 * 4, 1)  # three logits for each of 2×2 pixels
         self.nodes = nn.Sequential(
-            _layer(WIDTHS[1], 64, 1), nn.Conv2d(64, len(KINDS) + len(LINKS), 1)
+            layer(WIDTHS[1], 64, 1), nn.Conv2d(64, len(KINDS) + len(LINKS), 1)
         )
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,13 +4,13 @@ It was trained on simulated scenes alone; ``training/train_segmenter.py`` makes 
 It answers at every pixel, and at *nodes*: every fourth pixel of every fourth row.
 """
 
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
+from geon_lab.onnx_files import run_network
 from geon_lab.primitives.solid_fitting.relief import relief_maps
 from geon_lab.primitives.solid_fitting.surface import Surface
 
@@ -75,19 +75,9 @@ def ask_segmenter(surface: Surface) -> Opinions:
 
 
 def _logits(depth: np.ndarray, rays: np.ndarray, focal: float) -> list[np.ndarray]:
-    outputs = _network().run(None, {"relief": relief_maps(depth, rays, focal)[None]})
-    return [output[0] for output in outputs]
+    return run_network(SHIPPED_SEGMENTER, relief_maps(depth, rays, focal))
 
 
 def at_nodes(image: np.ndarray) -> np.ndarray:
     """Return a view of an image's values at the nodes."""
     return image[NODE_SPACING // 2 :: NODE_SPACING, NODE_SPACING // 2 :: NODE_SPACING]
-
-
-@cache
-def _network() -> Any:
-    import onnxruntime  # only finding parts needs it
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the same answer on every run, and no idle threads spinning
-    return onnxruntime.InferenceSession(SHIPPED_SEGMENTER, options, ["CPUExecutionProvider"])
