@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 
 from geon_lab.files import write_npz
 
-FORMAT = 2
+FORMAT = 3
 LARGEST_FILE = 2**31  # bytes once unpacked
 
 Estimator = TypeVar("Estimator", bound=BaseEstimator)
@@ -63,9 +63,12 @@ def load_estimator(
     path: str | Path,
     cls: type[Estimator],
     stages: Iterable[type],
-    from_format_1: Mapping[str, Migration] | None = None,
+    migrations: Mapping[int, Mapping[str, Migration]] | None = None,
 ) -> Estimator:
-    """Read what `save_estimator` wrote; the file must hold a ``cls``."""
+    """Read what `save_estimator` wrote; the file must hold a ``cls``.
+
+    ``migrations[format][name]`` rebuilds a stage that has changed since that format.
+    """
     known = {stage.__name__: stage for stage in (cls, *stages)}
 
     def build(node: Any) -> Any:
@@ -83,8 +86,8 @@ def load_estimator(
             case {"stage": name, "parameters": parameters, "learned": learned}:
                 parameters = {k: build(v) for k, v in parameters.items()}
                 learned = {k: build(v) for k, v in learned.items() if _is_learned(k)}
-                if from_format_1 and name in from_format_1 and int(file["format"]) == 1:
-                    return from_format_1[name](parameters, learned)
+                if migrate := (migrations or {}).get(int(file["format"]), {}).get(name):
+                    return migrate(parameters, learned)
                 if name not in known:
                     raise ValueError(f"it names the stage {name!r}, which is unknown here")
                 stage = known[name](**parameters)

@@ -235,7 +235,7 @@ class PrimitiveRecognizer(StagedEstimator):
         PrimitiveRecognizer
         """
         return load_estimator(
-            path, cls, _stages(), migrations.FROM_FORMAT_1 | solid_migrations.FROM_FORMAT_1
+            path, cls, _stages(), {1: migrations.FROM_FORMAT_1 | solid_migrations.FROM_FORMAT_1}
         )
 
     def _encode(self, patches: np.ndarray) -> np.ndarray:

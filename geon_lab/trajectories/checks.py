@@ -13,11 +13,10 @@ from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.calibration import Trials, mean_square
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.stages import Check
+from geon_lab.trajectories.strangers import Strangers
 
 SENSOR_NOISE = 0.008  # of the features' squared length: views that vary less may differ by noise
 UNUSUAL = 1.5  # times a usual calibration view's distance from its trajectory
-LOOKS_BEFORE_UNKNOWN = 3
-MISFIT_LIMITS = (0.8, 1.05)  # a few training views can suggest a wild limit; it stays within these
 
 
 class Featureless(BaseEstimator, Check):
@@ -76,48 +75,6 @@ class SecondLook(BaseEstimator, Check):
         return belief
 
 
-class Strangers(BaseEstimator, Check):
-    """Say "unknown" when the views are far from one object and hardly farther from the next.
-
-    Attributes
-    ----------
-    spread_ : float
-        How much a usual object's features vary, as a squared distance.
-    max_misfit_ : float
-        The `misfit` above which views fit no learned object.
-    """
-
-    def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
-        """Set the limit from the trials: one without its own class stands for a stranger.
-
-        The limit catches 98% of those, but lets 80% of the left-out views pass (their gaps are
-        twice as wide as a new view's), or 99% of real ones.
-        """
-        self.spread_, self.max_misfit_ = spread, MISFIT_LIMITS[1]
-        if not len(trials.cells):
-            return
-        nearest = np.pad(trials.squared.min(axis=2), [(0, 0), (0, 2)], constant_values=np.inf)
-        own, first, second = nearest.T[:3]
-        learned = misfit(own, first, spread)
-        strangers = misfit(first, second, spread) if np.isfinite(first[0]) else np.zeros(1)
-        # A lone object, or a family of look-alikes, says nothing about how strangers look.
-        catching = np.quantile(strangers, 0.02) if np.median(strangers) > MISFIT_LIMITS[0] else 0.95
-        limit = np.clip(max(catching, np.quantile(learned, 0.8)), *MISFIT_LIMITS)
-        self.max_misfit_ = float(max(limit, np.quantile(learned, 0.99)) if trials.real else limit)
-
-    def review(self, belief: Belief) -> Belief:
-        """Fill in ``known`` and ``misfit``; a near miss in the first looks is doubted too."""
-        runner_up = np.delete(belief.nearest, belief.row).min(initial=np.inf)
-        value = float(misfit(belief.nearest[belief.row], runner_up, self.spread_))
-        margin = 0.9 if belief.looks < LOOKS_BEFORE_UNKNOWN else 1
-        doubt = belief.doubt or ("known" if value > margin * self.max_misfit_ else None)
-        return replace(belief, known=value <= self.max_misfit_, misfit=value, doubt=doubt)
-
-    def gives_up(self, belief: Belief) -> bool:
-        """Stop when several views have fitted nothing."""
-        return not belief.known and belief.looks >= LOOKS_BEFORE_UNKNOWN
-
-
 class UnlearnedAngle(BaseEstimator, Check):
     """Make the angle a blind guess when the views fit none of the object's learned angles.
 
@@ -169,15 +126,3 @@ def default_checks() -> tuple[Check, ...]:
         Where several doubt a belief, the first names the doubt.
     """
     return Featureless(), SecondLook(), Strangers(), UnlearnedAngle()
-
-
-def misfit(nearest: np.ndarray, runner_up: np.ndarray, spread: float) -> np.ndarray:
-    """Return d₁ / √(d₂ s) from squared distances: high if far from one object and from the next.
-
-    A runner-up nearer than s is a look-alike, and no sign of a stranger. With none at all
-    (infinity), the distance at which other objects usually lie stands in.
-    """
-    runner_up = np.where(
-        np.isfinite(runner_up), np.maximum(runner_up, spread), nearest + 3 * spread
-    )
-    return np.sqrt(nearest / np.sqrt(runner_up * spread + 1e-30))

@@ -1,25 +1,29 @@
 """Cut the object out of a photograph and scale it to fill a square frame."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
+
+from geon_lab.trajectories.stages import Cutout
+from geon_lab.trajectories.thresholding import ThresholdCutout, box_of
 
 FRAME = 128  # pixels a side
 WORKING_SIZE = 512  # larger photographs are shrunk to about this first
 DARKEST = 16  # no object pixel is darker, so that a black object still shows in its black frame
-SMALLEST_OBJECT = 12  # pixels
 
 
-def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarray:
+def frame_objects(
+    images: Iterable[np.ndarray], uncut: bool = False, cutout: Cutout | None = None
+) -> np.ndarray:
     """Frame each image and flatten it, as the features stage receives it.
 
     Parameters
     ----------
     images : iterable of ndarray
-        Each shows one object on a plain background.
-    uncut : bool
+        Each shows one object.
+    uncut, cutout
         As for `frame_object`.
 
     Returns
@@ -27,12 +31,25 @@ def frame_objects(images: Iterable[np.ndarray], uncut: bool = False) -> np.ndarr
     ndarray of uint8
         A row an image, of 128 × 128 × 3 values, or twice that with ``uncut``.
     """
-    rows = []
+    return frame_pictures(named_pictures(images), uncut, cutout or ThresholdCutout())
+
+
+def named_pictures(images: Iterable[np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each image's name for messages, and the picture that a `Cutout` receives."""
     for number, image in enumerate(images):
-        try:
-            rows.append(frame_object(image, uncut).ravel())
-        except ValueError as error:
-            raise ValueError(f"{image_name(image, number)}: {error}") from error
+        with _blaming(name := image_name(image, number)):
+            picture = _working_picture(image)
+        yield name, picture
+
+
+def frame_pictures(
+    pictures: Iterable[tuple[str, np.ndarray]], uncut: bool, cutout: Cutout
+) -> np.ndarray:
+    """Like `frame_objects`, for what `named_pictures` yields."""
+    rows = []
+    for name, picture in pictures:
+        with _blaming(name):
+            rows.append(_frame(picture[..., :3], cutout.mask(picture), uncut).ravel())
     if not rows:
         raise ValueError("there are no images")
     return np.array(rows)
@@ -43,7 +60,9 @@ def image_name(image: np.ndarray, number: int) -> str:
     return getattr(image, "source", None) or f"image {number}"
 
 
-def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
+def frame_object(
+    image: np.ndarray, uncut: bool = False, cutout: Cutout | None = None
+) -> np.ndarray:
     """Put the object on black, centred and scaled until it fills the width or the height.
 
     Parameters
@@ -52,16 +71,37 @@ def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
         Grey, RGB or RGBA, from 0 to 255 or from 0 to 1.
     uncut : bool
         Add a second frame: a wider square, with its background.
+    cutout : Cutout, default `ThresholdCutout`
+        The stage that finds the object, such as a fitted recogniser's ``cutout_``.
 
     Returns
     -------
     ndarray of uint8, shape (128, 128, 3) or (2, 128, 128, 3)
     """
-    pixels = _rgb(image)
-    if (shrink := max(pixels.shape) // WORKING_SIZE) > 1:
-        pixels = np.asarray(Image.fromarray(pixels).reduce(shrink))
-    mask = object_mask(pixels)
-    box = _box(mask)
+    picture = _working_picture(image)
+    return _frame(picture[..., :3], (cutout or ThresholdCutout()).mask(picture), uncut)
+
+
+def cut_frames(rows: np.ndarray) -> np.ndarray:
+    """Return the (n, 128, 128, 3) objects on black from the rows of `frame_objects`."""
+    return rows.reshape(len(rows), -1, FRAME, FRAME, 3)[:, 0]
+
+
+def object_pixels(frame: np.ndarray) -> np.ndarray:
+    """Return the mask of the object in a frame."""
+    return np.maximum(np.maximum(frame[..., 0], frame[..., 1]), frame[..., 2]) >= DARKEST // 2
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def _frame(pixels: np.ndarray, mask: np.ndarray, uncut: bool) -> np.ndarray:
+    box = box_of(mask)
     cut = Image.fromarray(np.maximum(pixels[box], DARKEST) * np.dstack([mask[box]] * 3))
     # Even sizes sit exactly in the middle of the frame.
     width, height = (2 * max(1, round(side * FRAME / max(cut.size) / 2)) for side in cut.size)
@@ -80,41 +120,7 @@ def frame_object(image: np.ndarray, uncut: bool = False) -> np.ndarray:
     return np.array([frame, Image.fromarray(pixels).resize((FRAME, FRAME))])
 
 
-def object_mask(pixels: np.ndarray) -> np.ndarray:
-    """Threshold an RGB image against the plain background that its border shows."""
-    planes = np.moveaxis(pixels, 2, 0).astype(np.int16, order="C")
-    border = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
-    background = np.sort(border)[:, border.shape[1] // 2, None]
-    unevenness = np.sort(np.abs(border - background).max(axis=0))[border.shape[1] // 2]
-    contrast = np.abs(planes - background[..., None]).max(axis=0)
-    # Shadows and uneven light grow with the brightness of the background.
-    threshold = 14 + 0.05 * background.max() + 3 * unevenness
-    mask = contrast > int(min(threshold, max(14, contrast.max() / 2)))
-    inside = mask[_box(mask)] if mask.any() else mask  # a view: the rest of the image costs nothing
-    regions, _ = ndimage.label(inside)
-    areas = np.bincount(regions.ravel())
-    areas[0] = 0
-    if areas.max() < SMALLEST_OBJECT:
-        raise ValueError("the image is empty: nothing stands out from its background")
-    solid = (areas > 0.05 * areas.max()).take(regions)  # specks go
-    # What the outside cannot reach is a patch of the object that happens to match the background.
-    # `ndimage.binary_fill_holes` finds the same, but takes three times as long.
-    gaps, _ = ndimage.label(np.pad(~solid, 1, constant_values=True))
-    inside[:] = gaps[1:-1, 1:-1] != gaps[0, 0]
-    return mask
-
-
-def cut_frames(rows: np.ndarray) -> np.ndarray:
-    """Return the (n, 128, 128, 3) objects on black from the rows of `frame_objects`."""
-    return rows.reshape(len(rows), -1, FRAME, FRAME, 3)[:, 0]
-
-
-def _box(mask: np.ndarray) -> tuple[slice, slice]:
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    return np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-
-
-def _rgb(image: np.ndarray) -> np.ndarray:
+def _working_picture(image: np.ndarray) -> np.ndarray:
     pixels = np.asarray(image)
     if pixels.ndim == 2:
         pixels = pixels[..., None]
@@ -127,6 +133,12 @@ def _rgb(image: np.ndarray) -> np.ndarray:
         if pixels.dtype.kind not in "biuf" or not 0 <= pixels.min() <= pixels.max() <= 255:
             raise ValueError("pixels must be finite numbers from 0 to 255, or from 0 to 1")
         pixels = np.rint(pixels * (255.0 if pixels.max() <= 1 else 1.0)).astype(np.uint8)
-    if pixels.shape[2] == 4:  # transparent pixels are background
-        return (np.maximum(pixels[..., :3], DARKEST) * (pixels[..., 3:] / 255)).astype(np.uint8)
-    return pixels if pixels.shape[2] == 3 else np.dstack([pixels] * 3)
+    if pixels.shape[2] == 4:  # transparent pixels are black background
+        colors = (np.maximum(pixels[..., :3], DARKEST) * (pixels[..., 3:] / 255)).astype(np.uint8)
+        return np.dstack([_shrunk(colors), _shrunk(pixels[..., 3])])
+    return _shrunk(pixels if pixels.shape[2] == 3 else np.dstack([pixels] * 3))
+
+
+def _shrunk(pixels: np.ndarray) -> np.ndarray:
+    shrink = max(pixels.shape) // WORKING_SIZE
+    return np.asarray(Image.fromarray(pixels).reduce(shrink)) if shrink > 1 else pixels

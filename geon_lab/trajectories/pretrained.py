@@ -1,14 +1,16 @@
 """Features from a pretrained network; the only module that needs the ``pretrained`` extra."""
 
 import functools
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
+from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
 from geon_lab.trajectories.framing import FRAME
 from geon_lab.trajectories.histograms import FixedFeatures, HistogramFeatures
+from geon_lab.trajectories.stages import UpdatableFeatures
 
 DINOV2 = "facebook/dinov2-small"
 INPUT_SIZE = 224
@@ -23,25 +25,68 @@ class PretrainedFeatures(FixedFeatures):
     model : str
         A DINOv2 model's name on the Hugging Face hub, or a folder that holds it as safetensors.
     weight : float
-        The tokens' weight in the squared distance; the histograms weigh 5.2 together.
+        The tokens' weight in the squared distance; the histograms weigh about 6 together.
     precision : "float32" or "bfloat16"
         bfloat16 is faster on processors that have it, and much slower on the others.
+    histograms : HistogramFeatures, default `HistogramFeatures`
+        `ViewRecognizer.pretrained` gives `LightProofFeatures`.
 
     Attributes
     ----------
     wants_uncut : bool
         True, for the network does better with the background left in than with a ragged outline.
         `Features` says what follows from it.
+    histograms_ : HistogramFeatures
+        The fitted histograms.
     """
 
     wants_uncut = True
 
     def __init__(
-        self, model: str = DINOV2, weight: float = 3.0, precision: str = "float32"
+        self,
+        model: str = DINOV2,
+        weight: float = 3.0,
+        precision: str = "float32",
+        histograms: HistogramFeatures | None = None,
     ) -> None:
         self.model = model
         self.weight = weight
         self.precision = precision
+        self.histograms = histograms
+
+    def fit(self, frames: np.ndarray, labels: object = None) -> Self:
+        """Fit the histograms; the network stays as it is.
+
+        Parameters
+        ----------
+        frames, labels
+            As `Features` describes them.
+
+        Returns
+        -------
+        self
+        """
+        self.histograms_ = clone(self.histograms or HistogramFeatures()).fit(frames, labels)
+        return self
+
+    def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
+        """Let the histograms go on learning, if they can.
+
+        Parameters
+        ----------
+        frames, old_features
+            As `UpdatableFeatures` describes them.
+
+        Returns
+        -------
+        ndarray
+            What the old features have become.
+        """
+        if not isinstance(histograms := self._histograms(), UpdatableFeatures):
+            return old_features
+        n_bins = histograms.transform(frames[:1]).shape[1]
+        tokens, counted = np.hsplit(old_features, [-n_bins])
+        return np.hstack([tokens, histograms.update(frames, counted)])
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
         """Run the network, and count the histograms.
@@ -57,11 +102,15 @@ class PretrainedFeatures(FixedFeatures):
         """
         cut, uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3).swapaxes(0, 1)
         tokens = network_tokens(uncut, self.model, self.precision)
-        return self.join(tokens, HistogramFeatures().transform(cut))
+        return self.join(tokens, self._histograms().transform(cut))
 
     def join(self, tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
         """Put the kinds of feature side by side."""
         return np.hstack([(self.weight / 2) ** 0.5 * np.hstack(tokens), histograms])
+
+    def _histograms(self) -> HistogramFeatures:
+        given: Any = getattr(self, "histograms_", self.histograms)
+        return HistogramFeatures() if given is None else given
 
 
 def network_tokens(

@@ -19,19 +19,31 @@ from geon_lab.trajectories.angles import even_turns, on_circle
 from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
 from geon_lab.trajectories.checks import default_checks
+from geon_lab.trajectories.cutout import NetworkCutout
 from geon_lab.trajectories.eigenspace import KLFeatures
-from geon_lab.trajectories.framing import cut_frames, frame_objects
+from geon_lab.trajectories.framing import cut_frames, frame_pictures, named_pictures
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
-from geon_lab.trajectories.migrations import FROM_FORMAT_1
+from geon_lab.trajectories.migrations import MIGRATIONS
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import DINOV2, PretrainedFeatures, import_extra
-from geon_lab.trajectories.stages import Check, Features, Likelihood, Planner, UpdatableFeatures
+from geon_lab.trajectories.rooms import Room
+from geon_lab.trajectories.stages import (
+    Check,
+    Cutout,
+    Features,
+    Likelihood,
+    Planner,
+    UpdatableFeatures,
+)
+from geon_lab.trajectories.thresholding import ThresholdCutout
 from geon_lab.trajectories.validation import checked_angles, checked_labels, refuse_false_degrees
 
 STAGES = (
-    *(HistogramFeatures, KLFeatures, PretrainedFeatures, FSTClassifier, Album),
+    *(NetworkCutout, Room, ThresholdCutout, FSTClassifier, Album),
+    *(LightProofFeatures, HistogramFeatures, KLFeatures, PretrainedFeatures),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
     *map(type, default_checks()),
 )
@@ -42,12 +54,12 @@ Images = Iterable[np.ndarray]
 class ViewRecognizer(ClassifierMixin, StagedEstimator):
     """Name an object on a turntable, tell its angle, and ask for another view when in doubt.
 
-    Images are uint8, grey or RGB, of any size, and show one object on a plain background.
+    Images are uint8, grey or RGB, of any size, and show one object.
     `geon_lab.trajectories.stages` has each stage's contract.
 
     Parameters
     ----------
-    features : Features, default `HistogramFeatures`
+    features : Features, default `LightProofFeatures`
         Any scikit-learn transformer. It receives the rows of `frame_objects`.
     likelihood : Likelihood, default `HeavyTailedNoise`
         Turns distances from the trajectories into probabilities.
@@ -59,6 +71,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         No turn is proposed after this many views.
     checks : sequence of Check, default `default_checks`
         Our safeguards round the Bayes rule, applied in order; ``()`` leaves the rule alone.
+    cutout : Cutout, default `NetworkCutout`
+        Finds the object in each image, before the features are taken.
 
     Attributes
     ----------
@@ -66,7 +80,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         The learned labels, sorted.
     fst_ : FSTClassifier
         Their trajectories.
-    features_, likelihood_, planner_, checks_
+    cutout_, features_, likelihood_, planner_, checks_
         The fitted stages.
     album_ : Album
         Small pictures of the learned views, for a `Belief` to show.
@@ -95,7 +109,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
     """
 
     default_stages: ClassVar[Mapping[str, Callable[[], Any]]] = {
-        "features": HistogramFeatures,
+        "cutout": NetworkCutout,
+        "features": LightProofFeatures,
         "likelihood": HeavyTailedNoise,
         "planner": RivalPlanner,
         "checks": default_checks,
@@ -110,6 +125,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         max_uncertainty: float = 3.5,
         max_looks: int = 6,
         checks: Sequence[Check] | None = None,
+        cutout: Cutout | None = None,
     ) -> None:
         self.features = features
         self.likelihood = likelihood
@@ -118,17 +134,20 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         self.max_uncertainty = max_uncertainty
         self.max_looks = max_looks
         self.checks = checks
+        self.cutout = cutout
 
     @classmethod
     def as_published(cls) -> Self:
-        """Sipe and Casasent's method: 80 KL features, white noise and stored best views.
+        """Sipe and Casasent's method: a threshold, 80 KL features, white noise and best views.
 
         Returns
         -------
         ViewRecognizer
             Unfitted, and without checks: like the paper, it takes every view for a learned one.
         """
-        return cls(KLFeatures(80), GaussianNoise(), BestViewPlanner(), checks=())
+        return cls(
+            KLFeatures(80), GaussianNoise(), BestViewPlanner(), checks=(), cutout=ThresholdCutout()
+        )
 
     @classmethod
     def pretrained(cls, model: str | Path = DINOV2) -> Self:
@@ -145,7 +164,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             Unfitted.
         """
         import_extra()
-        return cls(PretrainedFeatures(str(model)))
+        return cls(PretrainedFeatures(str(model), histograms=LightProofFeatures()))
 
     def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Learn objects from views, and the noise by leaving some of them out.
@@ -164,10 +183,11 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         self
         """
-        features = clone(self.stage("features"))
-        frames, labels = _framed(features, images, labels, angles)
+        cutout, features = clone(self.stage("cutout")), clone(self.stage("features"))
+        frames, labels = _framed(cutout, features, images, labels, angles)
         self.fit_features(features.fit_transform(frames, labels), labels, angles)
-        self.features_, self.album_ = features, _with_views(self.album_, frames, labels, angles)
+        self.cutout_, self.features_ = cutout, features
+        self.album_ = _with_views(Album(), frames, labels, angles)
         return self
 
     def fit_features(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike | None = None) -> Self:
@@ -194,7 +214,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
     ) -> Self:
         """Learn more objects or more views, without the earlier images.
 
-        `UpdatableFeatures`, such as `KLFeatures`, go on learning; others stay as first fitted.
+        `UpdatableFeatures`, such as the default, go on learning; others stay as first fitted.
 
         Parameters
         ----------
@@ -207,7 +227,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         """
         if not hasattr(self, "features_"):
             return self.fit(images, labels, angles)
-        frames, labels = _framed(self.features_, images, labels, angles)
+        cutout = copy.deepcopy(self.cutout_)
+        frames, labels = _framed(cutout, self.features_, images, labels, angles)
         if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
             raise ValueError("the new labels and the learned ones must be all text or all numbers")
         if angles is None and (learned := np.intersect1d(labels, self.classes_)).size:
@@ -226,10 +247,14 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             np.concatenate([old.angles_, new.angles_]),
         )
         if self.calibrated_:  # the camera's noise is what it was
-            self._adopt(fst, self.likelihood_, copy.deepcopy(self.checks_))
+            checks = copy.deepcopy(self.checks_)
+            for check in checks:
+                check.fit(fst)
+            self._adopt(fst, self.likelihood_, checks)
         else:
             self._calibrate(fst, calibration.left_out_views(fst), real=False)
-        self.features_, self.album_ = features, _with_views(self.album_, frames, labels, angles)
+        self.cutout_, self.features_ = cutout, features
+        self.album_ = _with_views(self.album_, frames, labels, angles)
         return self
 
     def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike) -> Self:
@@ -245,12 +270,14 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         self
         """
         check_is_fitted(self, "features_")
-        frames, labels = _framed(self.features_, images, labels, angles)
+        cutout = copy.deepcopy(self.cutout_)
+        frames, labels = _framed(cutout, self.features_, images, labels, angles)
         X, fst = self.features_.transform(frames), self.fst_
         _trajectories(X, labels, angles)  # refuses what `fit` would
         views = zip(X, labels, on_circle(angles), strict=True)
         traced = ((fst.trace(x, N_CELLS), fst.class_index(c), angle) for x, c, angle in views)
         self._calibrate(fst, traced, real=True)
+        self.cutout_ = cutout
         return self
 
     def describe(self, images: Images) -> np.ndarray:
@@ -264,8 +291,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         ndarray, shape (n_images, n_features)
         """
-        check_is_fitted(self, "features_")
-        return self.features_.transform(_frames(self.features_, images))
+        frames = self._frames(images)
+        return self.features_.transform(frames)
 
     def predict(self, images: Images) -> np.ndarray:
         """Name the most probable learned object in each image; `observe` also spots unknowns.
@@ -329,8 +356,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         Belief
             From all the views so far, with the next turn if one is wanted.
         """
-        check_is_fitted(self, "features_")
-        frames = _frames(self.features_, [image])
+        frames = self._frames([image])
         belief = self.observe_features(self.features_.transform(frames)[0], after, turn)
         return dataclasses.replace(belief, cutout=cut_frames(frames)[0])
 
@@ -388,9 +414,11 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         ViewRecognizer
         """
-        recognizer = load_estimator(path, cls, STAGES, FROM_FORMAT_1)
-        vars(recognizer).setdefault("album_", Album())  # earlier releases kept no pictures
-        return recognizer
+        return load_estimator(path, cls, STAGES, MIGRATIONS)
+
+    def _frames(self, images: Images) -> np.ndarray:
+        check_is_fitted(self, "features_")
+        return frame_pictures(named_pictures(images), _wants_uncut(self.features_), self.cutout_)
 
     def _calibrate(
         self, fst: FSTClassifier, views: Iterable[calibration.Traced], real: bool
@@ -402,14 +430,13 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         likelihood = clone(self.stage("likelihood")).fit(trials, typical, fst.n_features_in_)
         checks = clone(tuple(self.stage("checks")))
         for check in checks:
+            check.fit(fst)
             check.calibrate(trials, typical, spread)
         self._adopt(fst, likelihood, checks)
         self.calibrated_, self.residual_, self.spread_ = real, typical**0.5, spread
 
     def _adopt(self, fst: FSTClassifier, likelihood: Likelihood, checks: Sequence[Check]) -> None:
         planner: Planner = clone(self.stage("planner")).fit(fst, likelihood.sigma_)
-        for check in checks:
-            check.fit(fst)
         # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
         self.fst_, self.classes_ = fst, fst.classes_
         self.likelihood_, self.planner_, self.checks_ = likelihood, planner, checks
@@ -476,17 +503,21 @@ def _with_views(
     return album.with_views(cut_frames(frames), labels, degrees)
 
 
-def _frames(features: Any, images: Images) -> np.ndarray:
+def _wants_uncut(features: Any) -> bool:
     steps = [features, *features.get_params().values()]  # a pipeline lists its steps there
-    return frame_objects(images, uncut=any(getattr(s, "wants_uncut", False) for s in steps))
+    return any(getattr(step, "wants_uncut", False) for step in steps)
 
 
 def _framed(
-    features: Features, images: Images, labels: ArrayLike, angles: ArrayLike | None
+    cutout: Cutout, features: Features, images: Images, labels: ArrayLike, angles: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    frames, names = _frames(features, images), np.asarray(checked_labels(labels))
-    if names.shape != (len(frames),):
-        raise ValueError(f"there are {len(frames)} images, but the labels have shape {names.shape}")
+    """Let the cut-out learn from some views, and return their frames and their checked labels."""
+    pictures, names = list(named_pictures(images)), np.asarray(checked_labels(labels))
+    if names.shape != (len(pictures),):
+        raise ValueError(
+            f"there are {len(pictures)} images, but the labels have shape {names.shape}"
+        )
     if angles is not None:
-        checked_angles(angles, len(frames))
-    return frames, names
+        checked_angles(angles, len(pictures))
+    cutout.partial_fit([picture for _, picture in pictures], names)
+    return frame_pictures(pictures, _wants_uncut(features), cutout), names

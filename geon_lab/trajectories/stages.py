@@ -3,6 +3,7 @@
 A stage is also a scikit-learn estimator, so that it can be cloned and its parameters set.
 """
 
+from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -10,6 +11,39 @@ import numpy as np
 from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.calibration import Trials
 from geon_lab.trajectories.fst import FSTClassifier
+
+
+class Cutout(Protocol):
+    """Finds the object in a picture: uint8 RGB, under 1,024 pixels a side.
+
+    A picture with transparency has it as a fourth channel, and is black where it is transparent.
+    """
+
+    def partial_fit(self, pictures: Sequence[np.ndarray], labels: np.ndarray) -> Self:
+        """Learn from more views, keeping what earlier ones taught.
+
+        Parameters
+        ----------
+        pictures : sequence of ndarray
+        labels : ndarray
+            Each picture's object.
+
+        Returns
+        -------
+        self
+        """
+
+    def mask(self, picture: np.ndarray) -> np.ndarray:
+        """Mark the object's pixels, or raise a ValueError if there is no object.
+
+        Parameters
+        ----------
+        picture : ndarray, shape (height, width, 3 or 4)
+
+        Returns
+        -------
+        ndarray of bool, shape (height, width)
+        """
 
 
 class Features(Protocol):
@@ -150,7 +184,7 @@ class Check(Protocol):
         """
 
     def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
-        """Study the noise.
+        """Study the noise; `fit` has been called.
 
         Parameters
         ----------

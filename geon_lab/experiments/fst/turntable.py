@@ -17,6 +17,7 @@ from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 MOST_LOOKS = 4
+FAR_OUT = 10  # degrees: about three times the uncertainty at which a run is settled
 CONFIDENCE_BINS = (0, 0.6, 0.8, 0.95, 0.999, 1)
 UNCERTAINTY_BINS = (0, 1, 2, 4, 8, 16, 32, 64, 180)
 
@@ -60,7 +61,9 @@ def eigenspace_features(frames: np.ndarray) -> Describe:
     return describe
 
 
-def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iterator[np.ndarray]:
+def training_masks(
+    labels: np.ndarray, angles: np.ndarray, n_views: int | None
+) -> Iterator[np.ndarray]:
     """Choose ``n_views`` even views an object, from 0, a third and two thirds of their spacing.
 
     Starting at 0° alone would flatter the scores: the objects were placed square to the camera.
@@ -69,14 +72,18 @@ def training_masks(labels: np.ndarray, angles: np.ndarray, n_views: int) -> Iter
     ----------
     labels, angles : ndarray
         Of all the photographs.
-    n_views : int
-        Training views an object.
+    n_views : int or None
+        Training views an object. None takes every second view, from the first and from the second.
 
     Returns
     -------
     iterator of ndarray of bool
-        Which photographs to train on, in each of the three splits.
+        Which photographs to train on, in each split.
     """
+    if n_views is None:
+        ranks = pd.Series(angles).groupby(labels).rank(method="first").to_numpy()
+        yield from (ranks % 2 == 1, ranks % 2 == 0)
+        return
     for third in range(3):
         training = np.zeros(len(labels), bool)
         for label in np.unique(labels):
@@ -106,10 +113,10 @@ def active_runs(
     recognizer: ViewRecognizer,
     photographs: Photographs,
     describe: Describe,
-    n_views: int,
+    n_views: int | None,
     learn_every: int = 1,
 ) -> pd.DataFrame:
-    """Train three times, and start a run at every other view.
+    """Train on each split, and start a run at every other view.
 
     Parameters
     ----------
@@ -117,8 +124,8 @@ def active_runs(
     photographs : Photographs
     describe : callable
         Given which photographs may be learned from, returns the features of all of them.
-    n_views : int
-        Training views an object.
+    n_views : int or None
+        As for `training_masks`.
     learn_every : int
         With 2, every second object stays unlearned.
 
@@ -129,19 +136,25 @@ def active_runs(
     """
     _, labels, angles = photographs
     learned = np.isin(labels, pd.unique(labels)[::learn_every])
-    rows = []
+    tables = []
     for split, training in enumerate(training_masks(labels, angles, n_views)):
         used = training & learned
         features = describe(used)
         fitted = clone(recognizer).fit_features(features[used], labels[used], angles[used])
-        for start in np.flatnonzero(~training).tolist():
-            run = _run(fitted, features, photographs, training, start)
-            rows.append({"split": split, "learned": learned[start], **run})
-    return pd.DataFrame(rows)
+        tables.append(runs_of(fitted, features, photographs, training).assign(split=split))
+    return pd.concat(tables, ignore_index=True)
+
+
+def runs_of(
+    fitted: ViewRecognizer, features: np.ndarray, photographs: Photographs, barred: np.ndarray
+) -> pd.DataFrame:
+    """Start a run of a fitted recogniser at every view that is not barred, and show it no other."""
+    starts = np.flatnonzero(~barred).tolist()
+    return pd.DataFrame([_run(fitted, features, photographs, barred, start) for start in starts])
 
 
 def nearest_view_scores(
-    photographs: Photographs, describe: Describe, n_views: int
+    photographs: Photographs, describe: Describe, n_views: int | None
 ) -> dict[str, float]:
     """Score the usual recipe: answer with the label and angle of the nearest stored view.
 
@@ -202,6 +215,7 @@ def summarize(runs: pd.DataFrame) -> dict[str, float]:
         The scores by name; pose errors count rightly named views only.
     """
     right, sure = runs[runs["right"]], runs[runs["confidence"] >= 0.95]
+    settled = runs[runs["settled"]]
     return {
         "accuracy": runs["right"].mean(),
         "worst_split_accuracy": runs.groupby("split")["right"].mean().min(),
@@ -212,6 +226,12 @@ def summarize(runs: pd.DataFrame) -> dict[str, float]:
         "active_accuracy": runs["finally_right"].mean(),
         "active_pose_error": runs.loc[runs["finally_right"], "final_error"].mean(),
         "looks": runs["looks"].mean(),
+        "flagged_at_first": 1 - runs["known_at_first"].mean(),
+        "flagged_at_last": 1 - runs["known"].mean(),
+        "settled": len(settled) / len(runs),
+        "far_out_when_settled": (
+            ~settled["finally_right"] | (settled["final_error"] > FAR_OUT)
+        ).mean(),
     }
 
 
@@ -286,12 +306,15 @@ def _run(
     first, last = beliefs[0], beliefs[-1]
     return {
         "label": label,
+        "learned": label in recognizer.classes_,
         "right": first.label == label,
         "confidence": first.confidence,
         "error": float(angle_error(first.angle, views.angles[start])),
         "uncertainty": first.uncertainty,
         "finally_right": last.label == label,
         "final_error": float(angle_error(last.angle, views.angles[shown[-1]])),
+        "known_at_first": first.known,
         "known": last.known,
+        "settled": last.doubt is None,
         "looks": last.looks,
     }

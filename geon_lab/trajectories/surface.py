@@ -1,0 +1,111 @@
+"""Histograms of an object's surface that depend little on its outline, or on the light.
+
+They differ from `HistogramFeatures` in three ways. The object is placed by its centre and spread,
+which a spur on the outline hardly moves. Its rim, where the background seeps in, is left out. And
+brightness and colour are compared as ratios, which a stronger or a warmer lamp leaves alone.
+"""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from geon_lab.trajectories import voting
+from geon_lab.trajectories.framing import FRAME, object_pixels
+from geon_lab.trajectories.histograms import NOISE
+from geon_lab.trajectories.voting import SIDE, pool
+
+REACH = 2.1  # standard deviations from the centre to the square's edge; a disc ends at 2
+RIM = 2  # pixels of the frame
+HIGHLIGHTS = 0.97  # the quantile of brightness that stands for the exposure
+BANDS = 10
+
+
+def surface_histograms(
+    frame: np.ndarray,
+    direction: float,
+    contrast: float,
+    texture: float,
+    color: float,
+    brightness: float,
+) -> dict[str, np.ndarray]:
+    """Count a framed object's histograms.
+
+    Parameters
+    ----------
+    frame : ndarray of uint8, shape (128, 128, 3)
+    direction, contrast, texture, color, brightness : float
+        The weight of each kind in the squared distance between views.
+
+    Returns
+    -------
+    dict of ndarray
+        Each histogram by name, flattened cell by cell.
+    """
+    colors, cover = _stretched(frame)
+    inside = cover >= cover.max() / 2
+    colors /= 1 + _highlights(colors.max(axis=0)[inside])
+    gray = colors.mean(axis=0)
+    relative_gray = gray / (_highlights(gray[inside]) + 1e-3)
+    log_gray = np.log(relative_gray + 0.15)  # the offset keeps the noise in the shadows down
+
+    dx, dy = voting.slopes(gray * cover)  # these alone see the outline
+    steepness = np.maximum(np.sqrt(dx**2 + dy**2) - NOISE, 0)
+    directions = voting.direction_votes(np.sqrt(steepness), dx, dy, 12)
+    dx, dy = voting.slopes(log_gray)
+    octaves = np.log2(np.maximum(np.sqrt(dx**2 + dy**2) / NOISE, 1))
+    contrasts = voting.votes(_eroded(cover > 0.3, 1), 1.6 * octaves, 10)
+    # Patterns are read after smoothing, so that a softer lens finds the same ones.
+    smooth, share = ndimage.gaussian_filter([log_gray * cover, cover], 1.2, axes=(1, 2))
+    patterns = voting.pattern_votes(cover, np.pad(smooth / (share + 1e-3), 2, "edge"), NOISE)
+    # A lamp's colour adds one number to a log ratio everywhere, which the mean takes out again.
+    red, green, blue = np.log(colors + 0.08)
+    ratios = 2 * (red - green), 1.5 * ((red + green) / 2 - blue)
+    row, column = (3 + 3 * np.tanh(ratio - np.vdot(ratio, cover) / cover.sum()) for ratio in ratios)
+    return {
+        "directions, in a grid": pool(directions, 5, 5, direction / 2),
+        "directions": pool(directions, BANDS, 1, direction / 2),
+        "contrast, in a grid": pool(contrasts, 3, 3, contrast / 2),
+        "contrast": pool(contrasts, BANDS, 1, contrast / 2),
+        "texture": pool(patterns, 6, 1, texture),
+        "colour": pool(voting.color_votes(cover, *colors), 3, 1, color * 2 / 3),
+        "relative colour": pool(voting.paired_votes(cover, row, column, 7, 7), 6, 1, color / 3),
+        "brightness": pool(voting.votes(cover, 7 * relative_gray, 8), BANDS, 1, brightness),
+    }
+
+
+def _stretched(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the object's three colours in the square, and how much of each pixel it covers."""
+    mask = object_pixels(frame)
+    places = np.arange(FRAME) + 0.5
+    profiles = np.array([mask.sum(axis=0), mask.sum(axis=1)]) / mask.sum()
+    center = profiles @ places
+    reach = REACH * np.sqrt(profiles @ places**2 - center**2 + 1)
+    core = _eroded(mask, RIM)
+    mask = core if core.sum() > mask.sum() / 4 else mask  # a thin object is all rim
+    picture = Image.fromarray(frame)
+    picture.putalpha(Image.fromarray(mask))
+    # Colours are multiplied by the cover before they are resampled, so that no black seeps in.
+    corners = np.concatenate([center - reach, center + reach])
+    origin, end = np.floor(corners[:2]), np.ceil(corners[2:])
+    picture = picture.convert("RGBa").crop((*origin, *end))
+    picture = picture.resize(
+        (SIDE, SIDE), Image.Resampling.BILINEAR, (*corners - np.tile(origin, 2),)
+    )
+    planes = np.moveaxis(np.asarray(picture), 2, 0).astype(np.float32, order="C")
+    cover = np.maximum(planes[3], 1e-3) / 255
+    return planes[:3] / np.maximum(cover, 0.05), cover
+
+
+def _eroded(mask: np.ndarray, pixels: int) -> np.ndarray:
+    """As `ndimage.binary_erosion` does, in a tenth of the time."""
+    for _ in range(pixels):
+        inner = (
+            mask[1:-1, 1:-1] & mask[:-2, 1:-1] & mask[2:, 1:-1] & mask[1:-1, :-2] & mask[1:-1, 2:]
+        )
+        mask = np.zeros_like(mask)
+        mask[1:-1, 1:-1] = inner
+    return mask
+
+
+def _highlights(values: np.ndarray) -> float:
+    return float(np.sort(values)[int(HIGHLIGHTS * len(values))])
