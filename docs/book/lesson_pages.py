@@ -71,7 +71,7 @@ def lesson_page(text, number, frames):
         if "third-party" in tags:
             cell["outputs"].append(as_html(LEFT_OUT))
         if "hide-input" in tags:
-            label = "".join(cell["source"]).splitlines()[0].removeprefix("# ")
+            label = "".join(cell["source"]).splitlines()[0].replace("#", "Code:", 1)
             cell["metadata"]["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
     return json.dumps(notebook)
 

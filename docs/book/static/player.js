@@ -39,4 +39,6 @@ function startPlayer(player) {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".player").forEach(startPlayer);
+  // A 3-D view took its width before the sidebars were there.
+  window.dispatchEvent(new Event("resize"));
 });
