@@ -6,9 +6,11 @@ Each is a `Check`. `ViewRecognizer.as_published` has none of them.
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
-from geon_lab.trajectories.bayes import BLIND_GUESS
+from geon_lab.trajectories.angles import angle_error
+from geon_lab.trajectories.bayes import BLIND_GUESS, NEGLIGIBLE
 from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.calibration import Trials, mean_square
 from geon_lab.trajectories.fst import FSTClassifier
@@ -117,6 +119,31 @@ class UnlearnedAngle(BaseEstimator, Check):
         return replace(belief, uncertainty=uncertainty, doubt=belief.doubt or "angle")
 
 
+class SharedBias(BaseEstimator, Check):
+    """Widen the uncertainty after several views, for their errors are partly the same.
+
+    The Bayes rule takes each view as fresh evidence, though a changed lamp or a shadow in the
+    cut-out misleads all of them alike. Here n views count as n / (1 + ρ (n − 1)).
+
+    Parameters
+    ----------
+    correlation : float
+        ρ, the share of a view's error that the other views have too.
+    """
+
+    def __init__(self, correlation: float = 0.15) -> None:
+        self.correlation = correlation
+
+    def review(self, belief: Belief) -> Belief:
+        """Work the uncertainty out again, with each view at its lesser worth."""
+        if belief.looks == 1:
+            return belief
+        evidence = belief.log_evidence[belief.row] / (1 + self.correlation * (belief.looks - 1))
+        tempered = softmax(np.maximum(evidence - evidence.max(), NEGLIGIBLE))
+        uncertainty = float(tempered @ angle_error(belief.angles, belief.angle))
+        return replace(belief, uncertainty=max(uncertainty, belief.uncertainty))
+
+
 def default_checks() -> tuple[Check, ...]:
     """Make one of each check.
 
@@ -125,4 +152,4 @@ def default_checks() -> tuple[Check, ...]:
     tuple of Check
         Where several doubt a belief, the first names the doubt.
     """
-    return Featureless(), SecondLook(), Strangers(), UnlearnedAngle()
+    return Featureless(), SecondLook(), Strangers(), UnlearnedAngle(), SharedBias()

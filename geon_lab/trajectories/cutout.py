@@ -8,8 +8,7 @@ from PIL import Image
 from scipy import ndimage
 from sklearn.base import BaseEstimator
 
-from geon_lab.onnx_files import run_network
-from geon_lab.trajectories.cutout_network import SHIPPED_CUTOUT, SIDE, network_input
+from geon_lab.trajectories.cutout_network import SIDE, object_odds
 from geon_lab.trajectories.rooms import SAME_ROOM, Room, moving_window, sketch
 from geon_lab.trajectories.thresholding import EMPTY, SMALLEST_OBJECT
 from geon_lab.trajectories.windows import WHOLE, seen_through, square_around, window_of
@@ -18,7 +17,8 @@ VIEWS_STUDIED = 9  # of each object; more would only take longer
 SMALL = 0.6  # of the window's side: the outline of a smaller object is worth a closer look
 CLOSER, WIDER = 1.4, 2.2  # the next window's side, over that of a whole object and of a cut one
 MOST_GLANCES = 3
-CLEAR = 0.75  # the least `Glance.clarity` of a usual learned view
+SURE = 3.0  # log odds, or 95%
+CLEAR = 0.7  # the least `Glance.clarity` of a usual learned view
 SPECK = 0.15  # of the largest region's area
 TRANSPARENT = 0.05  # of the picture; less is a rounded corner, and no mask
 
@@ -31,8 +31,11 @@ class Glance(NamedTuple):
 
     @property
     def clarity(self) -> float:
-        """The area that is surely object, over the area that may be."""
-        return int((self.odds > 2).sum()) / max(int((self.odds > -2).sum()), SMALLEST_OBJECT)
+        """The object's area, over itself and the area in doubt; an outline is always in doubt."""
+        found = self.odds > 0
+        outline = ndimage.morphological_gradient(found.view(np.uint8), size=5)
+        in_doubt = np.count_nonzero((np.abs(self.odds) < SURE) & (outline == 0))
+        return float(found.sum() / (found.sum() + in_doubt + 1))
 
 
 class NetworkCutout(BaseEstimator):
@@ -131,8 +134,7 @@ def _is_masked(picture: np.ndarray) -> bool:
 
 def _glance(picture: np.ndarray, window: np.ndarray, room: Room | None = None) -> Glance:
     known = room.seen_through(window) if room else ()
-    maps = network_input(seen_through(picture, window, SIDE), *known)
-    odds = run_network(SHIPPED_CUTOUT, maps)[0][0]
+    odds = object_odds(seen_through(picture, window, SIDE), *known)
     regions, count = ndimage.label(odds > 0, np.ones((3, 3)))
     if count > 1:
         areas = np.bincount(regions.ravel())

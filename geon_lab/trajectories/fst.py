@@ -234,6 +234,27 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         a, b = (self.vertices_[own[(below + step) % len(own)]] for step in (0, 1))
         return a + t * (b - a)
 
+    def segments_at(self, angles: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Find some angles on every trajectory; beyond an open end, that end stands in.
+
+        Parameters
+        ----------
+        angles : array-like, shape (n_angles,)
+            Degrees.
+
+        Returns
+        -------
+        segments, positions : ndarray, shape (n_classes, n_angles)
+            Indices into ``tails_``, and t along those segments, from 0 to 1.
+        """
+        past = (np.asarray(angles) - self.angles_[self.tails_, None]) % 360
+        owned = np.split(
+            np.arange(len(past)), np.flatnonzero(np.diff(self.owners_[self.tails_])) + 1
+        )
+        found = np.array([own[past[own].argmin(axis=0)] for own in owned])
+        beyond_tail = np.take_along_axis(past, found, axis=0)
+        return found, np.minimum(beyond_tail / np.maximum(self.spans_[found], 1e-9), 1)
+
     def vertices_of(self, label: Any) -> np.ndarray:
         """Find an object's vertices.
 

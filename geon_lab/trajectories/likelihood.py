@@ -85,20 +85,24 @@ class HeavyTailedNoise(BaseEstimator):
     ----------
     smallest, largest : float
         The bounds of k.
+    floor : float
+        Added to every squared distance, as a share of a usual one. A view can fit very well by
+        chance, as a cup does at every angle that hides its handle, and is no surer for that.
 
     Attributes
     ----------
     exponent_ : float
         k.
     floor_ : float
-        Added to every squared distance.
+        What is added to every squared distance.
     sigma_ : float
         The Gaussian that is as sharp at a usual distance.
     """
 
-    def __init__(self, smallest: float = 15, largest: float = 40) -> None:
+    def __init__(self, smallest: float = 15, largest: float = 40, floor: float = 0.1) -> None:
         self.smallest = smallest
         self.largest = largest
+        self.floor = floor
 
     def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
         """Choose k.
@@ -115,9 +119,9 @@ class HeavyTailedNoise(BaseEstimator):
         -------
         self
         """
-        if not 0 < self.smallest <= self.largest:
-            raise ValueError("the exponent's bounds must satisfy 0 < smallest <= largest")
-        self.floor_ = 0.01 * typical  # keeps a view that equals a vertex finite
+        if not 0 < self.smallest <= self.largest or not self.floor > 0:
+            raise ValueError("the settings must satisfy 0 < smallest <= largest, and floor > 0")
+        self.floor_ = self.floor * typical
         logs = np.log(trials.squared + self.floor_)
 
         def surprise(k: float) -> float:

@@ -386,6 +386,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         belief = self._believe(x, after, turn or 0)
         for check in self.checks_:
             belief = check.review(belief)
+        if belief.doubt is None and belief.uncertainty > self.max_uncertainty:  # a check widened it
+            belief = dataclasses.replace(belief, doubt="angle")
         hopeless = any(check.gives_up(belief) for check in self.checks_)
         if belief.doubt is None or hopeless or belief.looks >= self.max_looks:
             return belief

@@ -14,8 +14,8 @@ from geon_lab.trajectories.stages import Check
 N_SECTORS = 72  # the leeway is held every 5°
 # A view may lie off its trajectory because the light has changed, and because the straight
 # segment cuts a corner. The first is allowed for by the spread, the second by the segment's length.
-OF_SPREAD, OF_SEGMENT = 0.5, 0.35
-STRICTEST, LOOSEST = 0.8, 1.05  # the limit's bounds: a few objects can suggest a wild one
+OF_SPREAD, OF_SEGMENT = 0.5, 0.4
+STRICTEST, LOOSEST = 0.8, 0.9  # the limit's bounds: a few objects can suggest a wild one
 MANY_OBJECTS = 10  # with fewer, a stranger may well be nearer to one than they are to each other
 LET_IN = 0.02  # of the learned views may pass for another object
 LET_IN_BY_CALIBRATION = 0.04  # so many more may, to make room for a camera's faults
@@ -44,13 +44,9 @@ class Strangers(BaseEstimator, Check):
     def fit(self, fst: FSTClassifier) -> None:
         """Work out the leeway, and try each object as a stranger."""
         self.spread_ = view_spread(fst)
-        self.leeway_ = np.empty((len(fst.classes_), N_SECTORS))
-        for row, leeway in enumerate(self.leeway_):
-            own = fst.owners_[fst.tails_] == row
-            middles = fst.angles_[fst.tails_[own]] + fst.spans_[own] / 2
-            sectors = np.arange(N_SECTORS) * 360 / N_SECTORS
-            lengths = np.interp(sectors, middles, fst.squared_lengths_[own], period=360)
-            leeway[:] = OF_SPREAD * self.spread_ + OF_SEGMENT * lengths
+        segment, t = fst.segments_at(np.arange(N_SECTORS) * 360 / N_SECTORS)
+        bulge = 4 * t * (1 - t) * fst.squared_lengths_[segment]  # 0 at the vertices
+        self.leeway_ = OF_SPREAD * self.spread_ + OF_SEGMENT * bulge
         tried = np.random.default_rng(0).permutation(len(fst.vertices_))[:MOST_TRIALS]
         self.stand_ins_ = np.array([self._as_stranger(fst, vertex) for vertex in tried])
 
