@@ -19,8 +19,8 @@ from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.relighting import changed_frame
 from geon_lab.trajectories.surface import surface_histograms
 
-COPIES_AN_OBJECT = 32  # each change twice in each direction
-FEWEST_COPIES, MOST_COPIES = 128, 3200  # in one call; the second bounds the time
+COPIES_AN_OBJECT = 54  # each change three times in each direction
+FEWEST_COPIES, MOST_COPIES = 216, 3600  # in one call; the second bounds the time
 MOST_DIRECTIONS = 320  # the others vary too little to matter
 
 
@@ -56,7 +56,7 @@ class LightProofFeatures(HistogramFeatures):
         texture: float = 1.0,
         color: float = 3.0,
         brightness: float = 0.5,
-        floor: float = 1e-3,
+        floor: float = 6e-4,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(direction, contrast, texture, color, brightness)
@@ -97,20 +97,7 @@ class LightProofFeatures(HistogramFeatures):
         ndarray, shape (n_frames, 1701)
         """
         check_is_fitted(self)
-        return self.shrunk(super().transform(frames))
-
-    def shrunk(self, histograms: np.ndarray) -> np.ndarray:
-        """Like `transform`, for histograms that are already counted.
-
-        Parameters
-        ----------
-        histograms : ndarray, shape (n_frames, 1701)
-
-        Returns
-        -------
-        ndarray, shape (n_frames, 1701)
-        """
-        return self._stretched(histograms, power=-0.5)
+        return self._stretched(super().transform(frames), power=-0.5)
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
         """Add the directions in which further views move.
@@ -132,7 +119,7 @@ class LightProofFeatures(HistogramFeatures):
         remembered = np.sqrt(self.n_copies_ * self.variances_)[:, None] * self.directions_
         total = self.n_copies_ * self.total_variance_ + np.square(moves).sum()
         self._decompose(np.vstack([remembered, moves]), total, self.n_copies_ + len(moves))
-        return self.shrunk(histograms)
+        return self._stretched(histograms, power=-0.5)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "directions_")

@@ -49,7 +49,9 @@ def changed_frame(frame: np.ndarray, kind: int, rng: np.random.Generator) -> np.
 def _white_balance(
     colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
 ) -> Changed:
-    return colors * np.exp(amount * WARMTH + rng.normal(0, TINT, 3), dtype=np.float32), mask
+    # Colours pass through several bins on the way, so the copies must try the whole range.
+    log_gains = np.sign(amount) * rng.uniform(0.25, 1.6) * WARMTH + rng.normal(0, TINT, 3)
+    return colors * np.exp(log_gains, dtype=np.float32), mask
 
 
 def _gamma(
@@ -108,8 +110,9 @@ def _bytes(colors: np.ndarray) -> np.ndarray:
     return (255 * colors + 0.5).clip(0, 255).astype(np.uint8)
 
 
-# White balance comes twice, because it moves the features farthest.
+# White balance comes three times, because it moves the features farthest.
 CHANGES = (
-    *(_white_balance, _gamma, _slanting_light, _roll),
-    *(_white_balance, _soft_focus, _exposure, _worse_outline),
+    *(_white_balance, _gamma, _slanting_light),
+    *(_white_balance, _roll, _soft_focus),
+    *(_white_balance, _exposure, _worse_outline),
 )
