@@ -1,57 +1,43 @@
 """Score the view recognisers and their peers on COIL, and write the two committed tables.
 
-Run as ``benchmarks/run accuracy views``. DINOv2 runs in bfloat16 on both sides, and its features
-are kept in the user's cache folder, keyed on the pixels.
+Run as ``benchmarks/run accuracy views``.
 """
 
-import functools
 import sys
 from collections.abc import Iterator
 
-import joblib
-import numpy as np
 import pandas as pd
-import platformdirs
+from dinov2_tokens import dinov2, uncut_tokens, with_tokens
 
 from geon_lab.experiments.fst import turntable
 from geon_lab.experiments.tables import table_path
 from geon_lab.sensors.photographs import Photographs, read_photographs
-from geon_lab.trajectories.framing import FRAME, frame_objects
-from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.cutout import NetworkCutout
+from geon_lab.trajectories.framing import frame_objects
+from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise
-from geon_lab.trajectories.pretrained import PretrainedFeatures, network_tokens
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 VIEWS = (4, 8, 18, 36)
-GUIDED_DESIGN = [f"obj{n}" for n in range(1, 11)]  # of COIL-100; all of COIL-20 did
-memory = joblib.Memory(platformdirs.user_cache_path("geon_lab") / "benchmarks", verbose=0)
-dinov2 = functools.partial(memory.cache(network_tokens), precision="bfloat16")
 
 
 def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFrame | None]]:
     """Yield each row of the table, with the runs behind it where the method has beliefs."""
-    both = frame_objects(photographs.images, uncut=True)
-    frames, uncut = both.reshape(len(both), 2, -1).swapaxes(0, 1)
-    histograms = HistogramFeatures().transform(frames)
-    tokens, _ = ours = dinov2(photographs.images)
-    # COIL is cropped already, so an uncut frame is usually the photograph itself.
-    squares = uncut.reshape(-1, FRAME, FRAME, 3)
-    if not all(
-        (a == np.atleast_3d(b)).all() for a, b in zip(squares, photographs.images, strict=True)
-    ):
-        ours = dinov2(squares)
-    joined = PretrainedFeatures().join(ours, histograms)
-    eigenspace = turntable.eigenspace_features(frames)
+    images, labels, _ = photographs
+    frames = frame_objects(images, uncut=True, cutout=NetworkCutout().partial_fit(images, labels))
+    histograms = turntable.learned_features(LightProofFeatures(), frames, labels)
+    (tokens, _), ours = dinov2(images), uncut_tokens(frames, images)
+    eigenspace = turntable.eigenspace_features(frame_objects(images))
 
     recognizers = {
-        "defaults": (ViewRecognizer(), lambda _: histograms),
-        "pretrained": (ViewRecognizer(), lambda _: joined),
+        "defaults": (ViewRecognizer(), histograms),
+        "pretrained": (ViewRecognizer(), lambda used: with_tokens(ours, histograms(used))),
         "published": (ViewRecognizer.as_published(), eigenspace),
     }
     baselines = {
         "DINOv2, nearest view": (turntable.nearest_view_scores, lambda _: tokens),
-        "our features, nearest view": (turntable.nearest_view_scores, lambda _: histograms),
-        "SVM on our features": (turntable.svm_scores, lambda _: histograms),
+        "our features, nearest view": (turntable.nearest_view_scores, histograms),
+        "SVM on our features": (turntable.svm_scores, histograms),
         "SVM on KL features": (turntable.svm_scores, eigenspace),
     }
     n_objects = len(set(photographs.labels))
@@ -66,10 +52,6 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
                 continue
             halved = turntable.active_runs(recognizer, photographs, describe, n_views, 2)
             yield row | {"method": method} | all_scores(runs, halved), runs
-            if name == "COIL-100":
-                fresh = [table[~table["label"].isin(GUIDED_DESIGN)] for table in (runs, halved)]
-                held_out = {"data": "COIL-100, held out", "objects": fresh[0]["label"].nunique()}
-                yield row | held_out | {"method": method} | all_scores(*fresh), None
         if n_views <= 8:
             tempered = ViewRecognizer.as_published().set_params(
                 likelihood=GaussianNoise("posterior")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,11 +52,30 @@ def eigenspace_features(frames: np.ndarray) -> Describe:
     callable
         A ``describe`` for `active_runs`.
     """
+    return learned_features(KLFeatures(), frames, np.zeros(len(frames)))
+
+
+def learned_features(features: Any, frames: np.ndarray, labels: np.ndarray) -> Describe:
+    """Return any stage's features, which are fitted once for each training set.
+
+    Parameters
+    ----------
+    features : Features
+        Unfitted.
+    frames, labels : ndarray
+        The rows of `frame_objects`, and their objects.
+
+    Returns
+    -------
+    callable
+        A ``describe`` for `active_runs`.
+    """
     remembered: dict[bytes, np.ndarray] = {}
 
     def describe(training: np.ndarray) -> np.ndarray:
         if (key := training.tobytes()) not in remembered:
-            remembered[key] = KLFeatures().fit(frames[training]).transform(frames)
+            fitted = clone(features).fit(frames[training], labels[training])
+            remembered[key] = fitted.transform(frames)
         return remembered[key]
 
     return describe
