@@ -13,7 +13,7 @@ from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH
 from geon_lab.plots.trajectories import describe, plot_posterior, show_view
 from geon_lab.simulation.shading import Turntable
-from geon_lab.trajectories.angles import on_circle
+from geon_lab.trajectories.angles import angle_text
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 GROSS_ERROR = 10.0  # degrees; a settled pose that is further out than this is a miss
@@ -194,9 +194,9 @@ class RecognitionGame(ipywidgets.VBox):
 
     def _show_aim(self, at_zero: str = "Choose a turn.") -> None:
         believed = self.looks[-1].belief.angle
-        now, then = on_circle(np.round([believed, believed + self.turn.value]))
-        aim = f"This turn takes it to {then:.0f}°." if self.turn.value else at_zero
-        self.aim.value = f"The part seems to be at {now:.0f}°. {aim}" if self.playing else "&nbsp;"
+        now, then = angle_text(believed, 0), angle_text(believed + self.turn.value, 0)
+        aim = f"This turn takes it to {then}." if self.turn.value else at_zero
+        self.aim.value = f"The part seems to be at {now}. {aim}" if self.playing else "&nbsp;"
 
     def _scores(self) -> str:
         rows = [["part", *range(1, self.n_parts + 1), "total"]]
@@ -213,7 +213,7 @@ class RecognitionGame(ipywidgets.VBox):
         slots = fig.add_gridspec(1, self.recognizer.max_looks)
         turns = [f"turned {turn:+.0f}°\nto" for turn in np.diff(run[-1].belief.turned)]
         for k, (look, turn) in enumerate(zip(run, ["starts\nat", *turns], strict=True)):
-            truth = "?" if self.playing else f"{on_circle(round(look.angle)):.0f}°"
+            truth = "?" if self.playing else angle_text(look.angle, 0)
             ax = show_view(fig.add_subplot(slots[k]), look.image, f"{turn} {truth}")
             said = ax.text(0.5, -0.04, describe(look.belief), transform=ax.transAxes)
             said.set(ha="center", va="top", size=6.5, parse_math=False)

@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from geon_lab.experiments.fst.machined_parts import Look
+from geon_lab.trajectories.angles import angle_text
 from geon_lab.trajectories.belief import Belief
+from geon_lab.trajectories.recognizer import ViewRecognizer
 
 
 def show_view(ax: Axes, image: np.ndarray, title: str = "") -> Axes:
@@ -97,8 +99,30 @@ def describe(belief: Belief) -> str:
     if not belief.known:
         return f"unknown\n(nearest: {belief.label})"
     return (
-        f"{belief.label} at {belief.angle:.1f}°\n"
+        f"{belief.label} at {angle_text(belief.angle)}\n"
         f"C = {belief.confidence:.2f}, U = {belief.uncertainty:.1f}°"
+    )
+
+
+def verdict(belief: Belief, recognizer: ViewRecognizer) -> str:
+    """Return the outcome of the paper's two tests, a line each.
+
+    Parameters
+    ----------
+    belief : Belief
+    recognizer : ViewRecognizer
+        The source of the two limits.
+
+    Returns
+    -------
+    str
+    """
+    words = {True: "settled", False: "in doubt"}
+    sure = words[belief.confidence >= recognizer.min_confidence]
+    placed = words[belief.uncertainty <= recognizer.max_uncertainty]
+    return (
+        f"class {belief.label}: C = {belief.confidence:.3f}, {sure}\n"
+        f"angle {angle_text(belief.angle)}: U = {belief.uncertainty:.1f}°, {placed}"
     )
 
 
@@ -123,7 +147,7 @@ def plot_run(fig: Figure | SubFigure, looks: Sequence[Look], classes: np.ndarray
     for (top, *below), look in zip(axes.T, looks, strict=True):
         turned = look.belief.turned
         how = f"turned {turned[-1] - turned[-2]:+.1f}°\nto" if len(turned) > 1 else "starts\nat"
-        show_view(top, look.image, f"{how} {look.angle:.1f}°")
+        show_view(top, look.image, f"{how} {angle_text(look.angle)}")
         for ax, belief, row in zip(below, (look.alone, look.belief), rows, strict=False):
             plot_posterior(ax, belief, classes).set_title(describe(belief), parse_math=False)
             ax.plot(look.angle, 0, "k^", clip_on=False)

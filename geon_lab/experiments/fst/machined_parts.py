@@ -185,9 +185,8 @@ def take_look(
     """
     angle = float(on_circle(turn if previous is None else previous.angle + turn))
     image = shoot(angle)
-    x = recognizer.describe([image])[0]
-    alone = recognizer.observe_features(x)
-    belief = alone if previous is None else recognizer.observe_features(x, previous.belief, turn)
+    alone = recognizer.observe(image)
+    belief = alone if previous is None else recognizer.observe(image, previous.belief, turn)
     return Look(angle, image, belief, alone)
 
 
