@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from geon_lab.trajectories.cutout_network import SIDE, object_odds
 from geon_lab.trajectories.rooms import SAME_ROOM, Room, moving_window, sketch
 from geon_lab.trajectories.thresholding import EMPTY, SMALLEST_OBJECT
-from geon_lab.trajectories.windows import WHOLE, seen_through, square_around, window_of
+from geon_lab.trajectories.windows import WHOLE, pixels_of, seen_through, square_around, window_of
 
 VIEWS_STUDIED = 9  # of each object; more would only take longer
 SMALL = 0.6  # of the window's side: the outline of a smaller object is worth a closer look
@@ -69,7 +69,9 @@ class NetworkCutout(BaseEstimator):
                 turns[label] = opaque[:: -(-len(opaque) // VIEWS_STUDIED)]
         self.rooms_ = [*getattr(self, "rooms_", ()), *_rooms(list(turns.values()))]
         for label, turn in turns.items():
-            if np.median([self._find(picture).clarity for picture in turn[::2]]) < CLEAR:
+            # A picture with nothing in it is refused later, by its name.
+            glances = [g for g in map(self._find, turn[::2]) if (g.odds > 0).any()]
+            if glances and np.median([glance.clarity for glance in glances]) < CLEAR:
                 raise ValueError(
                     f"no object stands out clearly in the pictures of {label}: photograph it "
                     "before a plainer background that contrasts with it, or keep the camera still"
@@ -95,12 +97,10 @@ class NetworkCutout(BaseEstimator):
     def _outline(self, picture: np.ndarray) -> np.ndarray:
         """Enlarge the network's answer to the picture's own pixels."""
         window, odds = self._find(picture)
-        left, top, right, bottom = np.rint(window * np.tile(picture.shape[1::-1], 2)).astype(int)
-        enlarged = Image.fromarray(odds).resize(
-            (right - left, bottom - top), Image.Resampling.BILINEAR
-        )
         mask = np.zeros(picture.shape[:2], bool)
-        mask[top:bottom, left:right] = np.asarray(enlarged) > 0
+        inside = mask[pixels_of(window, mask.shape)]  # a view
+        enlarged = Image.fromarray(odds).resize(inside.shape[::-1], Image.Resampling.BILINEAR)
+        inside[:] = np.asarray(enlarged) > 0
         return mask
 
     def _find(self, picture: np.ndarray) -> Glance:
@@ -108,7 +108,7 @@ class NetworkCutout(BaseEstimator):
         room = self._room_of(picture)
         glance = _glance(picture, room.window_, room) if room else _glance(picture, WHOLE)
         if room and not (glance.odds > 0).any():  # it may have been put down elsewhere
-            glance, room = _glance(picture, WHOLE), None
+            glance = _glance(picture, WHOLE, room)
         for _ in range(MOST_GLANCES - 1):
             if not (found := glance.odds > 0).any():
                 break
@@ -133,8 +133,8 @@ def _is_masked(picture: np.ndarray) -> bool:
 
 
 def _glance(picture: np.ndarray, window: np.ndarray, room: Room | None = None) -> Glance:
-    known = room.seen_through(window) if room else ()
-    odds = object_odds(seen_through(picture, window, SIDE), *known)
+    layers = (picture, room.usual_, room.variation_) if room else (picture,)
+    odds = object_odds(*(seen_through(layer, window, SIDE) for layer in layers))
     regions, count = ndimage.label(odds > 0, np.ones((3, 3)))
     if count > 1:
         areas = np.bincount(regions.ravel())

@@ -13,6 +13,8 @@ from geon_lab.trajectories.windows import WHOLE, seen_through, square_around, wi
 SKETCH = 24  # pixels a side: so coarse that a nudge of the camera hardly changes it
 SAME_ROOM = 0.85  # the correlation of two sketches; that of two unrelated scenes is near 0
 FEWEST_VIEWS = 3  # for a median to outvote one of them
+MOST_VIEWS = 25  # more would only take longer
+PLATE = 512  # pixels a side, of the usual picture
 EDGE = 20  # grey levels between neighbouring pixels
 CLUTTER = 0.04  # of the pixels round the object are on edges; a table's edge alone makes 0.02
 STILL = 6  # grey levels by which a pixel of the room may vary
@@ -20,7 +22,7 @@ MARGIN = 2.0  # the window's side over that of the region that moves
 
 
 class Room(BaseEstimator):
-    """Where a fixed camera sees objects turn, and what it usually sees there.
+    """Where a fixed camera sees objects turn, and what it usually sees.
 
     Attributes
     ----------
@@ -29,7 +31,7 @@ class Room(BaseEstimator):
     window_ : ndarray
         The window that holds the objects.
     usual_, variation_ : ndarray of uint8
-        The median picture in that window, and how far the views usually lie from it.
+        The median picture, and how far the views usually lie from it.
     """
 
     def fit(self, turns: Sequence[Sequence[np.ndarray]], moving: Sequence[np.ndarray]) -> Self:
@@ -38,19 +40,12 @@ class Room(BaseEstimator):
         self.sketch_ = np.mean([sketch(picture) for picture in pictures], axis=0)
         reach = np.concatenate([np.min(moving, axis=0)[:2], np.max(moving, axis=0)[2:]])
         self.window_ = square_around(reach, pictures[0].shape, MARGIN)
-        views = np.array([seen_through(picture, self.window_, 2 * SIDE) for picture in pictures])
-        usual = np.median(views, axis=0)
+        sample = pictures[:: -(-len(pictures) // MOST_VIEWS)]
+        views = np.array([seen_through(picture, WHOLE, PLATE) for picture in sample], np.int16)
+        usual = np.sort(views, axis=0)[len(views) // 2]  # the median
         self.usual_ = usual.astype(np.uint8)
         self.variation_ = np.abs(views - usual).max(axis=3).mean(axis=0).astype(np.uint8)
         return self
-
-    def seen_through(self, window: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Return the usual picture and its variation in a window; nothing, if it lies outside."""
-        corner, size = np.tile(self.window_[:2], 2), np.tile(self.window_[2:] - self.window_[:2], 2)
-        inner = ((window - corner) / size).round(6)
-        if inner.min() < 0 or inner.max() > 1:
-            return ()
-        return seen_through(self.usual_, inner, SIDE), seen_through(self.variation_, inner, SIDE)
 
 
 def sketch(picture: np.ndarray) -> np.ndarray:

@@ -54,6 +54,8 @@ class Strangers(BaseEstimator, Check):
         """Set the limit. Real views raise it, but only as far as strangers stay outside."""
         loosest = np.interp(len(self.leeway_), [1, MANY_OBJECTS], [STRICTEST, LOOSEST])
         limit = np.clip(np.quantile(self.stand_ins_, LET_IN, method="lower"), STRICTEST, loosest)
+        if np.median(self.stand_ins_) < STRICTEST:  # twins say nothing about how strangers look
+            limit = LOOSEST
         if trials.real and len(trials.cells):
             nearest = np.pad(trials.squared.min(axis=2), [(0, 0), (0, 2)], constant_values=np.inf)
             own, first, second = nearest.T[:3]

@@ -74,7 +74,7 @@ def test_look_alikes_learned_from_renders_are_known_in_photographs():
 
 def test_fusion_is_the_product_of_shifted_likelihoods():
     rng = np.random.default_rng(0)
-    recognizer = ViewRecognizer(likelihood=GaussianNoise(2.0))
+    recognizer = ViewRecognizer(likelihood=GaussianNoise(2.0), checks=())
     recognizer.fit_features(rng.normal(size=(16, 5)), [0, 1] * 8)
     xs, turns, belief = rng.normal(size=(3, 5)), [None, 33.3, -170], None
     for x, turn in zip(xs, turns, strict=True):
@@ -148,6 +148,24 @@ def test_a_file_of_format_1_still_opens(toy):
     belief = recognizer.observe(toy("can", 90))
     assert (belief.label, belief.known) == ("can", True)
     assert belief.misfit < 0.2 and angle_error(belief.angle, 90) < 1
+
+
+# What release 0.2.0 answered after two looks, for a file that it wrote from its defaults.
+@pytest.mark.parametrize(
+    ("kind", "angle", "name", "numbers"),
+    [
+        ("mug", 100, "mug", (176.15, 2.643, 0.2703)),
+        ("can", 215, "can", (282.0, 2.104, 0.3475)),
+        ("jar", 10, "unknown", (170.36, 90.0, 1.6918)),
+    ],
+)
+def test_a_recognizer_of_format_2_answers_as_before(toy, tmp_path, kind, angle, name, numbers):
+    old = ViewRecognizer.load(Path(__file__).parent / "views_format_2.npz")
+    old.save(tmp_path / "again.npz")
+    for recognizer in (old, ViewRecognizer.load(tmp_path / "again.npz")):
+        b = recognizer.observe(toy(kind, angle + 70), recognizer.observe(toy(kind, angle)), 70)
+        assert b.name == name
+        assert (b.angle, b.uncertainty, b.misfit) == pytest.approx(numbers, abs=0.006)
 
 
 # What the release answered, for a file that it wrote from as_published() after calibrate.

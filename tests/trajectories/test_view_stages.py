@@ -12,6 +12,7 @@ from geon_lab.trajectories import pretrained
 from geon_lab.trajectories.checks import default_checks
 from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import PretrainedFeatures
@@ -19,6 +20,7 @@ from geon_lab.trajectories.recognizer import STAGES, ViewRecognizer
 
 FEATURES = {
     "histograms": HistogramFeatures(),
+    "light-proof": LightProofFeatures(),
     "KL": KLFeatures(20),
     "pretrained": PretrainedFeatures(),
     "pipeline": make_pipeline(HistogramFeatures()),
@@ -63,6 +65,15 @@ def test_a_pipeline_gives_a_step_the_background_that_it_wants(views, toy):
         for features in (PretrainedFeatures(), make_pipeline(PretrainedFeatures()))
     )
     assert np.array_equal(alone, piped)
+
+
+def test_pretrained_features_keep_their_histograms_light_proof(views, toy, tmp_path):
+    features = PretrainedFeatures(histograms=LightProofFeatures())
+    recognizer = ViewRecognizer(features).fit(*views(["mug"], 45)).partial_fit(*views(["can"], 45))
+    recognizer.save(tmp_path / "both.npz")
+    loaded = ViewRecognizer.load(tmp_path / "both.npz")
+    stored = loaded.fst_.vertices_[loaded.fst_.vertices_of("mug")[0]]
+    assert loaded.describe([toy("mug", 0)])[0] == pytest.approx(stored, abs=1e-4)
 
 
 def test_partial_fit_updates_any_features_that_can_be(views):

@@ -10,8 +10,9 @@ from geon_lab.geometry.solids import Box
 from geon_lab.primitives.solid_fitting.relief import relief_maps
 from geon_lab.primitives.solid_fitting.segmenter import KINDS, LINKS
 from geon_lab.simulation.scenes import SimulatedScene
+from geon_lab.trajectories.cutout_network import network_input
 
-pytest.importorskip("torch", reason="needs the training extra")
+torch = pytest.importorskip("torch", reason="needs the training extra")
 CAMERA = Camera(200, 200, 47.5, 31.5, 96, 64)
 
 
@@ -35,3 +36,16 @@ def test_a_short_training_finds_a_raised_square_through_onnx(monkeypatch):
     pixels, nodes = session.run(None, {"relief": maps[None]})
     assert nodes.shape == (1, len(KINDS) + len(LINKS), 16, 24)
     assert np.mean((pixels[0, 0] > 0) == scene.part_map) > 0.95
+
+
+def test_a_short_training_cuts_a_disc_out_through_onnx(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
+    from train_cutout import CutoutNet, onnx_from_network, random_sprites, train_cutout
+
+    torch.manual_seed(0)
+    rng, network = np.random.default_rng(0), CutoutNet()
+    train_cutout(network, random_sprites(20, rng), 200, rng)
+    disc = np.hypot(*np.mgrid[-64:64, -64:64]) < 40
+    maps = network_input(np.where(disc[..., None], np.uint8([200, 50, 40]), np.uint8(30)))
+    session = onnxruntime.InferenceSession(onnx_from_network(network))
+    assert np.mean((session.run(None, {"picture": maps[None]})[0][0, 0] > 0) == disc) > 0.95
