@@ -32,6 +32,8 @@ def with_players(outputs, frames):
     """Put a player in the place of each live picture's still and its note."""
     if not frames:
         return outputs
+    if len(frames) != sum(output.get("metadata") == STILL for output in outputs):
+        raise ValueError("a live picture has no committed still: run its lesson with `--out .`")
     players = iter(frames)
     return [
         as_html(player(next(players))) if output.get("metadata") == STILL else output

@@ -36,17 +36,12 @@ lesson.show_widget(game)
 
 
 @pytest.fixture
-def run_in_lab(page, tmp_path):
-    """Start JupyterLab on a folder of handouts; give a function that opens one and runs it all."""
+def lab(tmp_path):
+    """Start JupyterLab on a folder of handouts, and give its address and token."""
     assert main(["handouts", "--out", str(tmp_path)]) == 0
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={tmp_path}"]
     environment = os.environ | {name: str(tmp_path / f".{name}") for name in FOLDERS}
-
-    def run(name):
-        page.goto(f"{info['url']}lab/tree/{name}?token={info['token']}")
-        page.get_by_text("| Idle").wait_for()
-        choose(page, "Run", "Run All Cells")
 
     with subprocess.Popen(command, env=environment) as server:
         try:
@@ -54,12 +49,23 @@ def run_in_lab(page, tmp_path):
                 if started := list(tmp_path.glob(".JUPYTER_RUNTIME_DIR/jpserver-*-open.html")):
                     break
                 time.sleep(0.2)
-            info = json.loads(next(started[0].parent.glob("jpserver-*.json")).read_text())
-            yield run
-            in_the_way = ".jp-Dialog, .jp-Notification-Toast, [data-mime-type$='stderr']"
-            assert page.locator(in_the_way).count() == 0
+            yield json.loads(next(started[0].parent.glob("jpserver-*.json")).read_text())
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def run_in_lab(lab, page):
+    """Give a function that opens a notebook and runs it all."""
+
+    def run(name):
+        page.goto(f"{lab['url']}lab/tree/{name}?token={lab['token']}")
+        page.get_by_text("| Idle").wait_for()
+        choose(page, "Run", "Run All Cells")
+
+    yield run
+    in_the_way = ".jp-Dialog, .jp-Notification-Toast, [data-mime-type$='stderr']"
+    assert page.locator(in_the_way).count() == 0
 
 
 def choose(page, menu, item):
@@ -76,7 +82,7 @@ def wait_for_the_last_check(page):
     page.get_by_text("| Idle").wait_for()
 
 
-def test_a_student_works_through_a_handout_and_reopens_it(page, run_in_lab, tmp_path):
+def test_a_student_works_through_a_handout_and_reopens_it(run_in_lab, page, tmp_path):
     run_in_lab(name := lessons()["04"].name)
     wait_for_the_last_check(page)
     expect(page.get_by_text("Solution", exact=True)).to_have_count(0)
@@ -112,7 +118,7 @@ def test_a_student_works_through_a_handout_and_reopens_it(page, run_in_lab, tmp_
     expect(cell.get_by_text("model not found")).to_be_hidden()
 
 
-def test_the_desk_saves_and_relabels_a_capture(page, run_in_lab, tmp_path):
+def test_the_desk_saves_and_relabels_a_capture(run_in_lab, page, tmp_path):
     run_in_lab(lessons()["03"].name)
     wait_for_the_last_check(page)
     desk = page.locator(".jp-CodeCell", has_text="# Open the desk.")
@@ -128,7 +134,7 @@ def test_the_desk_saves_and_relabels_a_capture(page, run_in_lab, tmp_path):
     assert read_labelled_captures(tmp_path / ".GEON_LAB_DATA/captures")[2] == [{1: "box"}]
 
 
-def test_the_game_counts_a_double_click_once_and_ends(page, run_in_lab, tmp_path):
+def test_the_game_counts_a_double_click_once_and_ends(run_in_lab, page, tmp_path):
     notebook = read_notebook(lessons()["22"])
     notebook.cells = [new_code_cell(GAME)]
     nbformat.write(notebook, tmp_path / "game.ipynb")
