@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from dinov2_tokens import dinov2, uncut_tokens, with_tokens
+from dinov2_tokens import dinov2, pretrained_features, uncut_tokens
 from sklearn.metrics import pairwise_distances_argmin
 
 from geon_lab.experiments.fst import turntable
@@ -50,11 +50,16 @@ def room_rows(photographs: Photographs) -> Iterator[dict]:
             remembered[key] = frames, features.transform(frames)
         return remembered[key]
 
+    def joined(used: np.ndarray) -> np.ndarray:
+        frames, histograms = both(used)
+        ours = uncut_tokens(frames, images)
+        return pretrained_features(ours, labels, used).join(ours, histograms)
+
     plain = HistogramFeatures().transform(frame_objects(images))
     methods = {
         PLAIN: lambda _: plain,
         "defaults": lambda used: both(used)[1],
-        "pretrained": lambda used: with_tokens(uncut_tokens(both(used)[0], images), both(used)[1]),
+        "pretrained": joined,
     }
     tokens = dinov2(images)[0]
     yield {"method": PEER} | turntable.nearest_view_scores(photographs, lambda _: tokens, None)
@@ -96,10 +101,10 @@ def change_rows(coil: Photographs) -> Iterator[dict]:
     splits = []
     for used in turntable.training_masks(labels, angles, N_VIEWS):
         fitted = ViewRecognizer().fit(*chosen(coil, used))
-        joined = with_tokens(our_tokens, fitted.features_.transform(clean))[used]
-        splits.append(
-            (used, fitted, ViewRecognizer().fit_features(joined, *chosen(coil, used)[1:]))
-        )
+        stage = pretrained_features(our_tokens, labels, used)
+        joined = stage.join(our_tokens, fitted.features_.transform(clean))[used]
+        pretrained = ViewRecognizer().fit_features(joined, labels[used], angles[used])
+        splits.append((used, fitted, stage, pretrained))
     few = np.arange(len(labels)) % NETWORK_STEP == 0
     for name in CHANGES | OTHER_CHANGES:
         print(name, file=sys.stderr)
@@ -107,7 +112,7 @@ def change_rows(coil: Photographs) -> Iterator[dict]:
         frames = frame_objects(test.images, uncut=True, cutout=NetworkCutout())
         sample = chosen(test, few).images
         theirs, ours = dinov2(sample)[0], uncut_tokens(frames[few], sample)
-        for used, fitted, pretrained in splits:
+        for used, fitted, stage, pretrained in splits:
             row, new = {"change": name, "guided": name in CHANGES}, ~used[few]
             features, truth = fitted.features_.transform(frames), chosen(test, few & ~used)
             runs = turntable.runs_of(fitted, features, test, used).assign(split=0)
@@ -118,7 +123,7 @@ def change_rows(coil: Photographs) -> Iterator[dict]:
                 | {"method": PEER}
                 | one_look(labels[used][nearest], angles[used][nearest], truth)
             )
-            beliefs = map(pretrained.observe_features, with_tokens(ours, features[few])[new])
+            beliefs = map(pretrained.observe_features, stage.join(ours, features[few])[new])
             named, turned = zip(*((belief.label, belief.angle) for belief in beliefs), strict=True)
             yield (
                 row | {"method": "pretrained"} | one_look(np.array(named), np.array(turned), truth)

@@ -6,8 +6,9 @@ Run as ``benchmarks/run accuracy views``.
 import sys
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
-from dinov2_tokens import dinov2, uncut_tokens, with_tokens
+from dinov2_tokens import dinov2, pretrained_features, uncut_tokens
 
 from geon_lab.experiments.fst import turntable
 from geon_lab.experiments.tables import table_path
@@ -24,14 +25,17 @@ VIEWS = (4, 8, 18, 36)
 def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFrame | None]]:
     """Yield each row of the table, with the runs behind it where the method has beliefs."""
     images, labels, _ = photographs
-    frames = frame_objects(images, uncut=True, cutout=NetworkCutout().partial_fit(images, labels))
+    frames = frame_objects(images, uncut=True, cutout=NetworkCutout())  # COIL shows no room
     histograms = turntable.learned_features(LightProofFeatures(), frames, labels)
     (tokens, _), ours = dinov2(images), uncut_tokens(frames, images)
     eigenspace = turntable.eigenspace_features(frame_objects(images))
 
+    def joined(used: np.ndarray) -> np.ndarray:
+        return pretrained_features(ours, labels, used).join(ours, histograms(used))
+
     recognizers = {
         "defaults": (ViewRecognizer(), histograms),
-        "pretrained": (ViewRecognizer(), lambda used: with_tokens(ours, histograms(used))),
+        "pretrained": (ViewRecognizer(), joined),
         "published": (ViewRecognizer.as_published(), eigenspace),
     }
     baselines = {

@@ -12,6 +12,7 @@ import platformdirs
 
 from geon_lab.trajectories.framing import FRAME
 from geon_lab.trajectories.pretrained import PretrainedFeatures, network_tokens
+from geon_lab.trajectories.recognizer import ViewRecognizer
 
 memory = joblib.Memory(platformdirs.user_cache_path("geon_lab") / "benchmarks", verbose=0)
 dinov2 = functools.partial(memory.cache(network_tokens), precision="bfloat16")
@@ -30,5 +31,9 @@ def uncut_tokens(frames: np.ndarray, images: list[np.ndarray]) -> tuple[np.ndarr
     return whole, quarters
 
 
-def with_tokens(tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
-    return PretrainedFeatures().join(tokens, histograms)
+def pretrained_features(
+    tokens: tuple[np.ndarray, np.ndarray], labels: np.ndarray, used: np.ndarray
+) -> PretrainedFeatures:
+    """Return the features stage of `pretrained()`, ready to `join`, as these views would fit it."""
+    features = ViewRecognizer.pretrained().features
+    return features.fit_tokens(tuple(kind[used] for kind in tokens), labels[used])

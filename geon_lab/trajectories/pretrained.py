@@ -4,12 +4,14 @@ import functools
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
 from geon_lab.trajectories.framing import FRAME
 from geon_lab.trajectories.histograms import FixedFeatures, HistogramFeatures
+from geon_lab.trajectories.shrinking import Shrinking
 from geon_lab.trajectories.stages import UpdatableFeatures
 
 DINOV2 = "facebook/dinov2-small"
@@ -30,14 +32,17 @@ class PretrainedFeatures(FixedFeatures):
         bfloat16 is faster on processors that have it, and much slower on the others.
     histograms : HistogramFeatures, default `HistogramFeatures`
         `ViewRecognizer.pretrained` gives `LightProofFeatures`.
+    shrinking : Shrinking, optional
+        Shrinks the tokens along the directions in which turning an object moves them. The network
+        takes a box's back for its front, so the angle is better left to the histograms.
 
     Attributes
     ----------
     wants_uncut : bool
         True, for the network does better with the background left in than with a ragged outline.
         `Features` says what follows from it.
-    histograms_ : HistogramFeatures
-        The fitted histograms.
+    histograms_, shrinking_
+        The two, fitted.
     """
 
     wants_uncut = True
@@ -48,14 +53,16 @@ class PretrainedFeatures(FixedFeatures):
         weight: float = 3.0,
         precision: str = "float32",
         histograms: HistogramFeatures | None = None,
+        shrinking: Shrinking | None = None,
     ) -> None:
         self.model = model
         self.weight = weight
         self.precision = precision
         self.histograms = histograms
+        self.shrinking = shrinking
 
     def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        """Fit the histograms; the network stays as it is.
+        """Fit the histograms and the shrinking; the network stays as it is.
 
         Parameters
         ----------
@@ -66,7 +73,44 @@ class PretrainedFeatures(FixedFeatures):
         -------
         self
         """
+        self.fit_transform(frames, labels)
+        return self
+
+    def fit_transform(self, frames: np.ndarray, labels: object = None) -> np.ndarray:
+        """Do `fit` and `transform` with one run of the network.
+
+        Parameters
+        ----------
+        frames, labels
+            As `Features` describes them.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_features)
+        """
+        tokens = self._tokens(frames)
         self.histograms_ = clone(self.histograms or HistogramFeatures()).fit(frames, labels)
+        return self.fit_tokens(tokens, labels).join(tokens, self.histograms_.transform(frames))
+
+    def fit_tokens(self, tokens: tuple[np.ndarray, np.ndarray], labels: object) -> Self:
+        """Fit the shrinking alone, to tokens that are already computed.
+
+        Parameters
+        ----------
+        tokens : tuple of ndarray
+            From `network_tokens`.
+        labels : ndarray or None
+            Each view's object. Without them nothing is shrunk.
+
+        Returns
+        -------
+        self
+        """
+        self.shrinking_: Shrinking | None = None
+        if self.shrinking is not None and labels is not None:
+            rows = np.hstack(tokens)
+            means = pd.DataFrame(rows).groupby(np.asarray(labels)).transform("mean").to_numpy()
+            self.shrinking_ = clone(self.shrinking).partial_fit(rows, rows - means)
         return self
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
@@ -100,13 +144,18 @@ class PretrainedFeatures(FixedFeatures):
         -------
         ndarray, shape (n_frames, n_features)
         """
-        cut, uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3).swapaxes(0, 1)
-        tokens = network_tokens(uncut, self.model, self.precision)
-        return self.join(tokens, self._histograms().transform(cut))
+        return self.join(self._tokens(frames), self._histograms().transform(frames))
 
     def join(self, tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
         """Put the kinds of feature side by side."""
-        return np.hstack([(self.weight / 2) ** 0.5 * np.hstack(tokens), histograms])
+        rows = np.hstack(tokens)
+        if shrinking := getattr(self, "shrinking_", None):
+            rows = shrinking.transform(rows)
+        return np.hstack([(self.weight / 2) ** 0.5 * rows, histograms])
+
+    def _tokens(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3)[:, 1]
+        return network_tokens(uncut, self.model, self.precision)
 
     def _histograms(self) -> HistogramFeatures:
         given: Any = getattr(self, "histograms_", self.histograms)

@@ -30,6 +30,7 @@ from geon_lab.trajectories.migrations import MIGRATIONS
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import DINOV2, PretrainedFeatures, import_extra
 from geon_lab.trajectories.rooms import Room
+from geon_lab.trajectories.shrinking import Shrinking
 from geon_lab.trajectories.stages import (
     Check,
     Cutout,
@@ -43,7 +44,7 @@ from geon_lab.trajectories.validation import checked_angles, checked_labels, ref
 
 STAGES = (
     *(NetworkCutout, Room, ThresholdCutout, FSTClassifier, Album),
-    *(LightProofFeatures, HistogramFeatures, KLFeatures, PretrainedFeatures),
+    *(LightProofFeatures, HistogramFeatures, KLFeatures, PretrainedFeatures, Shrinking),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
     *map(type, default_checks()),
 )
@@ -164,7 +165,9 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             Unfitted.
         """
         import_extra()
-        return cls(PretrainedFeatures(str(model), histograms=LightProofFeatures()))
+        return cls(
+            PretrainedFeatures(str(model), histograms=LightProofFeatures(), shrinking=Shrinking())
+        )
 
     def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Learn objects from views, and the noise by leaving some of them out.

@@ -17,6 +17,7 @@ from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import PretrainedFeatures
 from geon_lab.trajectories.recognizer import STAGES, ViewRecognizer
+from geon_lab.trajectories.shrinking import Shrinking
 
 FEATURES = {
     "histograms": HistogramFeatures(),
@@ -68,7 +69,7 @@ def test_a_pipeline_gives_a_step_the_background_that_it_wants(views, toy):
 
 
 def test_pretrained_features_keep_their_histograms_light_proof(views, toy, tmp_path):
-    features = PretrainedFeatures(histograms=LightProofFeatures())
+    features = PretrainedFeatures(histograms=LightProofFeatures(), shrinking=Shrinking())
     recognizer = ViewRecognizer(features).fit(*views(["mug"], 45)).partial_fit(*views(["can"], 45))
     recognizer.save(tmp_path / "both.npz")
     loaded = ViewRecognizer.load(tmp_path / "both.npz")
