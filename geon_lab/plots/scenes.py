@@ -15,17 +15,23 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.geometry.solids import Mesh
+from geon_lab.geometry.solids import SHAPES, Mesh
+from geon_lab.plots.occlusion import back_to_front, is_visible
 from geon_lab.plots.style import DEPTH_COLORMAP, shape_color
-from geon_lab.primitives.scene_model import SceneModel
+from geon_lab.primitives.scene_model import Part, SceneModel
 from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, shading
 
 PANEL_PIXELS = 450  # a panel of the overview is about this wide, so more would only cost time
 CREASE = np.radians(40)  # faces that meet more sharply than this have an edge between them
 HIDDEN = 0.03  # metres behind the measured surface, from where an outline is drawn faintly
 MOST_POINTS = 8000  # enough for the things that are not parts to be recognised
+SKIN = 0.006  # metres: a noisy point this far inside a solid is still drawn on it
+EYE_DISTANCE = 1000.0  # metres: far enough for the rays from an eye to be parallel
+POINTS_LAYER = 10_000  # matplotlib's zorder: above the solids, which take a layer each
 
 
 def overview(image: RangeImage, scene: SceneModel) -> Figure:
@@ -137,7 +143,8 @@ def plot_solids(
 ) -> Any:
     """Draw the solids among the points near them, in the frame of `SceneModel.upright`.
 
-    Solids far behind the others are left out, so that the others fill the picture.
+    A solid hides what lies behind it. A shape that has only a bounding box is drawn as its
+    edges. Solids far behind the others are left out, so that the others fill the picture.
 
     Parameters
     ----------
@@ -156,25 +163,19 @@ def plot_solids(
     view = frame_view(scene, image, MOST_POINTS)
     ax.view_init(elev=tilt, azim=turn, vertical_axis="y")
     ax.set_proj_type("ortho")
-    ax.computed_zorder = False  # or all the points would go before or behind all the solids
+    ax.computed_zorder = False  # matplotlib has no depth buffer, so we work out what is in front
     step = _draw_grid(ax, view.low, view.high)
     key = f"{view.note}\ngrid: {100 * step:g} cm"
     ax.text2D(1, 0, key, transform=ax.transAxes, ha="right", size=8)
+    axes = _eye_axes(turn, tilt)
+    hulls = _draw_solids(ax, view.meshes, axes)
+    seen = is_visible(view.points @ axes.T, hulls, SKIN)
     colors, which = np.unique(view.colors, return_inverse=True)
-    lit = (to_rgba_array(colors)[which, :3] + 0.2).clip(max=1) * view.light[:, None]
-    area = min(6, MOST_POINTS / max(len(lit), 1))  # the fewer, the larger
-    ax.scatter(*view.points.T, c=lit, s=area, lw=0, depthshade=False)
-    if view.meshes:
-        faces = np.vstack([mesh.vertices[mesh.triangles] for _, mesh in view.meshes])
-        paints = [to_rgb(shape_color(part.shape)) for part, m in view.meshes for _ in m.triangles]
-        solids = Poly3DCollection(faces, facecolors=paints, shade=True, alpha=0.5, linewidths=0)
-        ax.add_collection3d(solids)
-        a, e = np.radians([turn, tilt])
-        eye = 1000 * np.array([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)])
-        edges = np.vstack([_outline(mesh, eye) for _, mesh in view.meshes])
-        ax.add_collection3d(Line3DCollection(edges, colors="0.1", linewidths=0.5))
-    for part, mesh in view.meshes:
-        _number(ax, mesh.vertices.mean(axis=0), part.id)
+    lit = to_rgba_array(colors)[which, :3] * view.light[:, None]
+    area = min(4, MOST_POINTS / max(len(lit), 1))  # the fewer, the larger
+    ax.scatter(
+        *view.points[seen].T, c=lit[seen], s=area, lw=0, depthshade=False, zorder=POINTS_LAYER
+    )
     xlim, ylim, zlim = zip(view.low, view.high, strict=True)
     ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
     ax.set_box_aspect(view.high - view.low, zoom=1.35)
@@ -182,6 +183,51 @@ def plot_solids(
     for artist in ax.collections:
         artist.set_clip_on(False)  # 3-D axes are square, and a scene is usually wider
     return ax
+
+
+def _eye_axes(turn: float, tilt: float) -> np.ndarray:
+    """Return three unit rows: to the right in the picture, up in it, and towards the eye."""
+    return Rotation.from_euler("xy", [-tilt, turn], degrees=True).as_matrix().T
+
+
+def _draw_solids(ax: Any, meshes: list[tuple[Part, Mesh]], axes: np.ndarray) -> list[ConvexHull]:
+    """Draw and number the solids, and return the opaque ones in the eye's `axes`."""
+    # A mere bounding box would hide the shape inside it.
+    opaque = {part: mesh for part, mesh in meshes if part.shape in SHAPES}
+    hulls = {
+        part: ConvexHull(m.vertices @ axes.T, qhull_options="QJ") for part, m in opaque.items()
+    }
+    for layer, k in enumerate(back_to_front(list(hulls.values())), start=1):
+        part = list(opaque)[k]
+        _draw_faces(ax, part, opaque[part], axes[2], layer)
+        _draw_edges(ax, opaque[part], axes[2], layer + 0.5)
+    for part, mesh in meshes:
+        if part not in opaque:
+            _draw_edges(ax, mesh, axes[2], POINTS_LAYER)
+        # The number goes on the solid's middle or, if another hides that, on a piece that shows.
+        middle = mesh.vertices.mean(axis=0)
+        places = np.vstack([middle, (middle + 2 * mesh.vertices) / 3])
+        others = [hull for other, hull in hulls.items() if other is not part]
+        for place in places[is_visible(places @ axes.T, others)][:1]:
+            _number(ax, place, part.id, POINTS_LAYER + 1)
+    return list(hulls.values())
+
+
+def _draw_faces(ax: Any, part: Part, mesh: Mesh, to_eye: np.ndarray, layer: int) -> None:
+    """Draw the faces that an eye sees, pale so that points show on them."""
+    normals = trimesh.Trimesh(*mesh, process=False).face_normals
+    seen = normals @ to_eye > 0
+    light = 0.8 + 0.12 * normals[seen] @ to_eye + 0.08 * normals[seen, 1]
+    paints = np.outer(light, 0.55 + 0.45 * np.array(to_rgb(shape_color(part.shape))))
+    faces = mesh.vertices[mesh.triangles[seen]]
+    # Without antialiasing, nothing shows through the seams between triangles.
+    look: dict[str, Any] = {"linewidths": 0, "antialiaseds": False, "zorder": layer}
+    ax.add_collection3d(Poly3DCollection(faces, facecolors=paints, **look))
+
+
+def _draw_edges(ax: Any, mesh: Mesh, to_eye: np.ndarray, layer: float) -> None:
+    ends = _outline(mesh, EYE_DISTANCE * to_eye)
+    ax.add_collection3d(Line3DCollection(ends, colors="0.1", linewidths=0.5, zorder=layer))
 
 
 def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> float:
@@ -195,8 +241,8 @@ def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> float:
     return step
 
 
-def _number(ax: Any, place: Any, number: int) -> None:
-    label = ax.text(*place, str(number), c="w", size=8, ha="center", va="center")
+def _number(ax: Any, place: Any, number: int, zorder: int = 3) -> None:
+    label = ax.text(*place, str(number), c="w", size=8, ha="center", va="center", zorder=zorder)
     label.set_path_effects([withStroke(linewidth=1.5, foreground="black")])
 
 

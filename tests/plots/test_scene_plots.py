@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.figure import Figure
+from PIL import Image
 from scipy import ndimage
 
 import geon_lab as gl
@@ -73,3 +74,37 @@ def test_a_sliver_of_an_image_has_an_overview(shape):
     fig = overview(image, gl.SceneModel(np.ones(shape, int), [Part(1, "sphere", 0.9, BALL)]))
     fig.savefig(io.BytesIO(), dpi=30)
     assert fig.axes[0].images[0].get_array().min() < 1
+
+
+def painted(image, scene, **view):
+    """The pixels of a 3-D view, without the parts' numbers."""
+    fig = Figure(figsize=(3, 3), dpi=60)
+    ax = plot_solids(fig.add_subplot(projection="3d"), image, scene, **view)
+    for text in ax.texts:
+        text.set_visible(False)
+    fig.savefig(png := io.BytesIO(), dpi=60)
+    return ax, np.asarray(Image.open(png))[..., :3].astype(int)
+
+
+def test_points_show_on_the_front_of_a_solid_and_not_through_it():
+    image, scene = true_scene(BALL)
+    front, back = (painted(image, scene, turn=turn, tilt=0)[0] for turn in (0, 180))
+    counts = [len(ax.findobj(PathCollection)[0].get_offsets()) for ax in (front, back)]
+    assert counts[0] == np.count_nonzero(scene.part_map)
+    assert counts[1] < 0.02 * counts[0]
+
+
+@pytest.mark.parametrize("turn", [0, 180])
+def test_a_small_solid_shows_on_a_long_one_wherever_its_centre_is(turn):
+    slab = gl.Box(np.array([0, 0.02, 1.0]), np.array([0.3, 0.04, 0.6]))
+    image, scene = true_scene(slab, gl.Cone(np.array([0, -0.03, 1.2]), 0.05, 0.06, -np.eye(3)[1]))
+    nothing = gl.RangeImage(np.full_like(image.points, np.nan))
+    pixels = painted(nothing, scene, turn=turn, tilt=60)[1]
+    assert np.sum(pixels[..., 0] > pixels[..., 2] + 50) > 100  # the cone is the only red
+
+
+def test_a_bounding_box_does_not_hide_its_points():
+    image, scene = true_scene(BALL)
+    boxed = replace(scene, parts=[Part(1, "torus", 1.0, gl.Box(BALL.center, np.full(3, 0.12)))])
+    (dots,) = painted(image, boxed, turn=180, tilt=0)[0].findobj(PathCollection)
+    assert len(dots.get_offsets()) == np.count_nonzero(scene.part_map)
