@@ -113,7 +113,7 @@ def change_rows(coil: Photographs) -> Iterator[dict]:
         sample = chosen(test, few).images
         theirs, ours = dinov2(sample)[0], uncut_tokens(frames[few], sample)
         for used, fitted, stage, pretrained in splits:
-            row, new = {"change": name, "guided": name in CHANGES}, ~used[few]
+            row, new = {"change": name, "main": name in CHANGES}, ~used[few]
             features, truth = fitted.features_.transform(frames), chosen(test, few & ~used)
             runs = turntable.runs_of(fitted, features, test, used).assign(split=0)
             yield row | {"method": "defaults"} | turntable.summarize(runs)
@@ -166,7 +166,7 @@ def main() -> None:
     coil = read_photographs(coil_folder)
     write("views_calibrated", pd.DataFrame(calibration_rows(coil)))
     by_split = pd.DataFrame(change_rows(coil)).drop(columns="worst_split_accuracy")
-    keys = ["change", "guided", "method"]
+    keys = ["change", "main", "method"]
     write("views_changes", by_split.groupby(keys, sort=False, as_index=False).mean())
 
 

@@ -14,8 +14,8 @@ from geon_lab.trajectories.relighting import changed_frame
 from geon_lab.trajectories.shrinking import FLOOR, Shrinking
 from geon_lab.trajectories.surface import surface_histograms
 
-COPIES_AN_OBJECT = 54  # each change three times in each direction
-FEWEST_COPIES, MOST_COPIES = 216, 3600  # in one call; the second bounds the time
+COPIES_AN_OBJECT = 72  # each change three times in each direction
+FEWEST_COPIES, MOST_COPIES = 288, 3600  # in one call; the second bounds the time
 
 
 class LightProofFeatures(HistogramFeatures):

@@ -15,6 +15,8 @@ from geon_lab.trajectories.framing import DARKEST, FRAME, object_pixels
 # phone's automatic settings make between two photographs.
 WARMTH = np.array([0.22, 0, -0.32])  # log gains of red, green and blue
 TINT = 0.05  # the spread of each log gain about that line
+GREEN = np.array([-0.07, 0.11, -0.07])  # the same as WARMTH, for a fluorescent tube
+SATURATION = 0.3  # log gain of each colour's departure from grey
 GAMMA = 0.38  # log of the exponent
 SLOPE = 0.5  # log gain from the middle to the edge
 EXPOSURE = 0.35  # log gain
@@ -54,6 +56,19 @@ def _white_balance(
     return colors * np.exp(log_gains, dtype=np.float32), mask
 
 
+def _green_cast(
+    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
+) -> Changed:
+    return colors * np.exp(amount * GREEN, dtype=np.float32), mask
+
+
+def _saturation(
+    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
+) -> Changed:
+    gray = colors.mean(axis=2, keepdims=True)
+    return gray + float(np.exp(SATURATION * amount)) * (colors - gray), mask
+
+
 def _gamma(
     colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
 ) -> Changed:
@@ -63,7 +78,7 @@ def _gamma(
 def _slanting_light(
     colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
 ) -> Changed:
-    bearing, ramp = rng.normal(0, 0.7), np.linspace(-1, 1, FRAME)  # mostly from a side
+    bearing, ramp = rng.uniform(0, 2 * np.pi), np.linspace(-1, 1, FRAME)
     along = np.cos(bearing) * ramp + np.sin(bearing) * ramp[:, None]
     return colors * np.exp(SLOPE * amount * along, dtype=np.float32)[..., None], mask
 
@@ -110,9 +125,9 @@ def _bytes(colors: np.ndarray) -> np.ndarray:
     return (255 * colors + 0.5).clip(0, 255).astype(np.uint8)
 
 
-# White balance comes three times, because it moves the features farthest.
+# Those that move the features in the most ways come more than once.
 CHANGES = (
-    *(_white_balance, _gamma, _slanting_light),
-    *(_white_balance, _roll, _soft_focus),
-    *(_white_balance, _exposure, _worse_outline),
+    *(_white_balance, _gamma, _slanting_light, _green_cast),
+    *(_white_balance, _roll, _soft_focus, _saturation),
+    *(_white_balance, _exposure, _worse_outline, _slanting_light),
 )

@@ -119,7 +119,7 @@ def _sharpened(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(Image.fromarray(image).filter(ImageFilter.UnsharpMask(2, 120, 0)))
 
 
-# The defaults were developed with these in view.
+# The main set, with which the defaults were developed.
 CHANGES: dict[str, Change] = {
     "tungsten": partial(_gains, rgb=(1.2, 1.0, 0.68)),
     "daylight": partial(_gains, rgb=(0.87, 1.0, 1.18)),
@@ -133,7 +133,7 @@ CHANGES: dict[str, Change] = {
     "light backdrop, vignette": partial(_backdrop, kind="vignette"),
     "light backdrop, table": partial(_backdrop, kind="table"),
 }
-# These were scored only once the defaults were fixed.
+# A further set; docs/data-and-choices.md says what part it had in the defaults.
 OTHER_CHANGES: dict[str, Change] = {
     "fluorescent": partial(_gains, rgb=(0.92, 1.1, 0.9)),
     "overexposed": partial(_gains, rgb=(1.4, 1.4, 1.4)),
