@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,7 +16,18 @@ SIGNALLED = 128  # as in a shell, a command that a signal ends has this status p
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one subcommand and return its exit status."""
+    """Run one subcommand.
+
+    Parameters
+    ----------
+    arguments : sequence of str, optional
+        The words after ``geon-lab``; by default, those on the command line.
+
+    Returns
+    -------
+    int
+        The exit status: 0 for success.
+    """
     options = vars(_parser().parse_args(arguments))
     # Searching the libraries' long-lived objects for garbage, as they load and again at exit,
     # would take a fifth of the time of `segment`.
@@ -25,6 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNALLED + number))
     try:
         return import_module(f"geon_lab.commands.{options.pop('command')}").run(**options) or 0
+    except BrokenPipeError:  # as after `| head`: end quietly, with nothing left to flush
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (ValueError, OSError, ImportError) as error:
         print(f"geon-lab: {reason(error)}", file=sys.stderr)
         return 1

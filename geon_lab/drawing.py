@@ -27,7 +27,7 @@ def write(
 
 def png_from_picture(picture: Image.Image) -> bytes:
     """Return the contents of a PNG file."""
-    picture.save(file := io.BytesIO(), "PNG", compress_level=3)
+    picture.save(file := io.BytesIO(), "PNG")
     return file.getvalue()
 
 

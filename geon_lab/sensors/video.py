@@ -17,10 +17,10 @@ FASTEST = 30  # frames a second; a slow-motion video's others are dropped
 LONGEST = 300  # seconds
 MOST_FRAMES = 5 * N_VIEWS  # held at once: about 170 MB
 THUMBNAIL = (48, 48)  # pixels; motion is measured on these, where most noise has averaged out
-FLICKER = 4  # grey levels by which compression and exposure may change a still scene
+FLICKER = 4  # grey levels by which noise and compression may change a still scene
 LEAST_MOTION = 0.05  # grey levels beyond that, on average: five pixels that change by a tenth
 # Shares of the usual change from the first frame:
-STILL, BACK_AT_START, FAR_FROM_START = 0.02, 0.25, 0.5
+BACK_AT_START, FAR_FROM_START = 0.25, 0.5
 OVERSHOOT = 0.2  # the share of the motion, at its end, that may lie beyond a full turn
 
 
@@ -41,7 +41,7 @@ def read_turn(path: Path) -> list[tuple[np.ndarray, float]]:
             stride *= 2
             frames = {k: kept for k, kept in frames.items() if k % stride == 0}
 
-    start, stop = _one_turn(np.array(small, np.int16), path)
+    start, stop = _one_turn(np.array(small, np.float32), path)
     if not (held := np.array([k for k in frames if start <= k < stop])).size:
         raise ValueError(f"{path}: the object moves for too small a part of the video; trim it")
     wanted = np.linspace(start, stop, N_VIEWS, endpoint=False)
@@ -77,14 +77,15 @@ def _frames(path: Path) -> Iterator[tuple[np.ndarray, float]]:
 
 def _one_turn(small: np.ndarray, path: Path) -> tuple[int, int]:
     """Return the frames at 0° and at 360°, without the still ends and what follows a full turn."""
+    exposure = small.mean(axis=(1, 2, 3), keepdims=True) + 1
+    small = small * (exposure.mean() / exposure)  # a phone keeps adjusting it
     from_first, from_last = _change(small, small[0]), _change(small, small[-1])
     if from_first.max() < LEAST_MOTION:
         warnings.warn(f"{path}: nothing is seen to move in it", stacklevel=2)
         return 0, len(small)
     usual = from_first.max() / 2
-    start = int(np.argmax(from_first > STILL * usual)) - 1
-    end = min(len(small) - int(np.argmax(from_last[::-1] > STILL * usual)), len(small) - 1)
-    end = max(end, start + 1)
+    start = _still_frames(from_first, usual)
+    end = max(len(small) - 1 - _still_frames(from_last[::-1], usual), start + 1)
     step = np.median(_change(small[start:end], small[start + 1 : end + 1]))
 
     late = end - int(OVERSHOOT * (end - start))
@@ -98,6 +99,22 @@ def _one_turn(small: np.ndarray, path: Path) -> tuple[int, int]:
             stacklevel=2,
         )
     return start, end + bool(from_first[end] > step / 2)  # a loop stops one frame short of 360°
+
+
+def _still_frames(change: np.ndarray, usual: float) -> int:
+    """Count the frames after the first for which the change from it stays level, before it rises.
+
+    Shake and flicker set that level, so no threshold would find the bend in every video.
+    """
+    far = np.convolve(change > FAR_FROM_START * usual, np.ones(3), "valid") == 3  # not one jolt
+    early = change[1 : int(far.argmax()) + 1]
+    if len(early) < 3 or not np.ptp(early):
+        return 0
+    # The best of the curves a + b max(0, t − bend) is the one that correlates most.
+    t = np.arange(1, len(early) + 1)
+    likeness = [np.corrcoef(np.maximum(t - bend, 0), early)[0, 1] for bend in range(len(early))]
+    bend = int(np.argmax(likeness))
+    return bend if bend > 1 else 0  # both of those are straight lines
 
 
 def _change(frames: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -12,10 +12,11 @@ from geon_lab.trajectories.angles import angle_error
 Y, X = np.mgrid[-48:48, -64:64]
 
 
-def film(path, angles, fps=30):
+def film(path, angles, fps=30, shake=0):
     """A bright spot that circles the middle of a noisy picture."""
     rng = np.random.default_rng(0)
-    spots = [np.abs(X + 1j * Y - 30 * np.exp(1j * np.radians(a))) for a in angles]
+    places = 30 * np.exp(1j * np.radians(angles)) + rng.normal(0, shake, (len(angles), 2)) @ [1, 1j]
+    spots = [np.abs(X + 1j * Y - place) for place in places]
     frames = [30 + 200 * np.exp(-((spot / 10) ** 2)) + rng.normal(0, 3, X.shape) for spot in spots]
     path.parent.mkdir(exist_ok=True)
     options = ["-preset", "ultrafast", "-movflags", "faststart"]
@@ -53,6 +54,11 @@ def worst_error(path, offset=0):
 )
 def test_the_frames_get_their_true_angles(tmp_path, angles, fps):
     assert worst_error(film(tmp_path / "turn.mp4", angles, fps)) < 5
+
+
+def test_still_ends_are_found_though_the_camera_shakes(tmp_path):
+    angles = np.r_[[0] * 30, np.arange(0, 360, 3), [360] * 60]
+    assert worst_error(film(tmp_path / "turn.mp4", angles, shake=0.7)) < 8
 
 
 def test_labels_and_sources(tmp_path):
