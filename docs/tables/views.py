@@ -7,6 +7,9 @@ from geon_lab.simulation.parts import SOCKET_DIFFERENCE
 
 PARTS = read_table("machined_parts").set_index(["figure", "quantity"])
 VIEWS = read_table("views").set_index(["method", "data", "views"]).sort_index()
+ROOMS = read_table("views_rooms").set_index(["data", "method"])
+CHANGES = read_table("views_changes")
+PEER = "DINOv2, nearest view"
 TOGETHER = "ends settled and right, though no view alone is settled"
 
 
@@ -106,28 +109,96 @@ def all_starts():
     return markdown_table(["", "Right class", "And pose within 3.5°", "Settled", "Looks"], rows)
 
 
-def percent(share):
-    return f"{round(100 * share, 2):g}%"
+def percent(share, digits=2):
+    return f"{round(100 * share, digits):g}%"
 
 
 def entry(method, data="COIL-20", views=8):
-    row = VIEWS.loc[method, data, views]
+    return accuracy_and_pose(VIEWS.loc[method, data, views])
+
+
+def accuracy_and_pose(row):
     pose = "" if pd.isna(row["pose_error"]) else f", {row['pose_error']:.1f}°"
     return percent(row["accuracy"]) + pose
 
 
-def coil_peer():
-    return entry("DINOv2, nearest view")
+def main_changes(method):
+    return CHANGES[CHANGES["main"] & (CHANGES["method"] == method)].mean(numeric_only=True)
 
 
-def coil_ours():
-    return entry("defaults")
+def headline():
+    methods = (PEER, "defaults")
+    scored = {
+        "COIL-20: a black cloth": [VIEWS.loc[method, "COIL-20", 8] for method in methods],
+        "ETH-80: look-alikes on uneven cloth": [ROOMS.loc["ETH-80", method] for method in methods],
+        "a cluttered lab": [ROOMS.loc["lab", method] for method in methods],
+        "COIL-100 under eleven simulated changes": map(main_changes, methods),
+    }
+    rows = [[name, *map(accuracy_and_pose, both)] for name, both in scored.items()]
+    return markdown_table(
+        ["Photographs, about 8 views learned: accuracy, pose error", "DINOv2", "Ours"], rows
+    )
+
+
+def rooms():
+    names = {
+        PEER: "DINOv2-small, nearest stored view",
+        "threshold and plain histograms": "`ThresholdCutout` and `HistogramFeatures`",
+        "pretrained": "`pretrained()`",
+        "defaults": "defaults",
+    }
+    sets = ("ETH-80", "lab")
+    rows = [
+        [name, *(accuracy_and_pose(ROOMS.loc[d, m]) for d in sets)] for m, name in names.items()
+    ]
+    shares = {
+        "wrong_when_sure": "wrong when sure",
+        "settled": "runs that settle",
+        "far_out_when_settled": "of those, over 10° out",
+        "flagged_at_first": "learned objects flagged at the first look",
+        "learned_flagged": "and at the last",
+        "unknown_caught": "unlearned objects caught",
+    }
+    for key, name in shares.items():
+        rows.append(
+            [f"defaults: {name}", *(percent(ROOMS.loc[d, "defaults"][key], 1) for d in sets)]
+        )
+    return markdown_table(["", "ETH-80", "Lab"], rows)
+
+
+def real_light():
+    row = ROOMS.loc["lights", "defaults"]
+    named, flagged = (percent(row[key], 0) for key in ("accuracy", "flagged_at_first"))
+    return f"the nearest object is right in {named} of views, but {flagged} are called unknown"
+
+
+def changes():
+    def line(name, peer, pretrained, ours):
+        shares = ("flagged_at_first", "wrong_when_sure", "far_out_when_settled")
+        scores = map(accuracy_and_pose, (peer, pretrained, ours))
+        return [name, *scores, *(percent(ours[share], 1) for share in shares)]
+
+    methods, table = (PEER, "pretrained", "defaults"), CHANGES.set_index(["change", "method"])
+    rows = [
+        line(change, *(table.loc[change, method] for method in methods))
+        for change in CHANGES["change"].unique()
+    ]
+    n_main = CHANGES.loc[CHANGES["main"], "change"].nunique()
+    rows.insert(n_main, line("**mean of the above**", *map(main_changes, methods)))
+    header = ["Change", "DINOv2", "`pretrained()`", "Defaults", "Flagged", "Wrong when sure"]
+    return markdown_table([*header, "Settled, over 10° out"], rows)
+
+
+def calibrated():
+    rows = read_table("views_calibrated").query("after == 'calibrate'")
+    caught, flagged = percent(rows["unknown_caught"].min()), percent(rows["learned_flagged"].max())
+    return f"catches {caught} of unlearned objects at worst, and flags {flagged} of learned ones"
 
 
 def coil():
     columns = [(data, views) for data in ("COIL-20", "COIL-100") for views in (8, 4)]
     names = {
-        "DINOv2, nearest view": "DINOv2-small, nearest stored view",
+        PEER: "DINOv2-small, nearest stored view",
         "SVM on KL features": "SVM on KL features",
         "SVM on our features": "SVM on our features",
         "published": "`as_published()`",
@@ -150,7 +221,7 @@ def honesty():
             *(f"{row[angle]:.1f}°" for angle in ("pose_error", "uncertainty")),
             *(percent(row[share]) for share in ("unknown_caught", "learned_flagged")),
         ]
-        for data in ("COIL-20", "COIL-100", "COIL-100, held out")
+        for data in ("COIL-20", "COIL-100")
         for views, row in VIEWS.loc["defaults", data].iterrows()
     ]
     header = ["Data", "Views", "Sure", "Wrong when sure", "Pose error", "Stated uncertainty"]
