@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/api.md"
 ROW = re.compile(r"^\| `(geon_lab[\w.]*)` \|(.*)\n", re.MULTILINE)
 IMPORT = re.compile(r"from (geon_lab[\w.]*) import (\([^)]*\)|\w+(?: as \w+)?(?:, \w+)*)")
+INNER = ("Album", "Room")  # estimators only so that they can be saved inside a stage
 # What users are handed, or are told of in prose, without any page importing it.
 UNIMPORTED = {
     "plots.scenes": "overview plot_surface",
@@ -53,7 +54,7 @@ def stages():
             is_stage = issubclass(kind, BaseEstimator) or getattr(kind, "_is_protocol", False)
             if is_stage and kind.__module__ == module.name and not name.startswith("_"):
                 found.add((module.name, name))
-    return {(module, name) for module, name in found if name not in geon_lab.__all__}
+    return {(module, name) for module, name in found if name not in (*geon_lab.__all__, *INNER)}
 
 
 def required():

@@ -16,6 +16,7 @@ ROOT = np.sqrt((np.arange(256, dtype=np.float32) + 4) / 259)  # spreads the dark
 FAINT = 0.1  # of those roots: the difference at which a pixel clearly departs from the border
 CHANGED = 40.0  # grey levels: the same, for a departure from a fixed camera's usual picture
 PLAIN = 0.7  # of a border's pixels are of its median colour
+ALIKE, UNLIKE = 0.4, 0.95  # the tanh of departures that are slight, and that are nearly 2 × FAINT
 BLACK = 45  # grey levels
 NUDGE = 4.0  # log odds
 
@@ -28,9 +29,9 @@ def object_odds(
     odds = run_network(SHIPPED_CUTOUT, maps)[0][0]
     # Before a plain backdrop two rules decide where the network is in doubt. No
     # shadow is brighter than the backdrop; and on a black one, nothing shows of what is as black.
-    is_same = np.abs(maps[3:6]).max(axis=0) < 0.4
+    is_same = np.abs(maps[3:6]).max(axis=0) < ALIKE
     if _border(is_same[None]).mean() > PLAIN:
-        odds += NUDGE * (maps[3:6].max(axis=0) > 0.95)
+        odds += NUDGE * (maps[3:6].max(axis=0) > UNLIKE)
         odds -= NUDGE * (is_same & (maps[:3].max(axis=0) < 3 * ROOT[BLACK] - 2))
     return odds
 

@@ -26,8 +26,8 @@ class LightProofFeatures(HistogramFeatures):
     direction, contrast, texture, color, brightness : float
         The weight of each kind of histogram in the squared distance between views.
     floor : float
-        As for `Shrinking`. A smaller one forgives more change, and
-        leaves less by which to tell look-alikes apart.
+        As for `Shrinking`. A smaller one forgives more change, and leaves less by which to tell
+        look-alikes apart.
     random_state : int or None
         The seed of the copies.
 

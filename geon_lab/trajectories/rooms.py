@@ -18,6 +18,8 @@ PLATE = 512  # pixels a side, of the usual picture
 EDGE = 20  # grey levels between neighbouring pixels
 CLUTTER = 0.04  # of the pixels round the object are on edges; a table's edge alone makes 0.02
 STILL = 6  # grey levels by which a pixel of the room may vary
+WOBBLE = 0.25  # the weight of changes that a nudge could explain; a plain can shows no others
+MOVING = 0.45  # of the peak change; a turntable's grain stays below it
 MARGIN = 2.0  # the window's side over that of the region that moves
 
 
@@ -72,7 +74,7 @@ def moving_window(turn: Sequence[np.ndarray], beside: np.ndarray) -> np.ndarray 
     # A view that lies within the range of a pixel's neighbours is put down to a nudge.
     low, high = (f(usual, (3, 3, 1)) for f in (ndimage.minimum_filter, ndimage.maximum_filter))
     nudged = np.maximum(low - views, views - high).max(axis=3).clip(0)
-    change = nudged + 0.25 * np.abs(views - usual).max(axis=3)
+    change = nudged + WOBBLE * np.abs(views - usual).max(axis=3)
     # The median of the views forgets a passer-by.
     change = np.median(ndimage.gaussian_filter(change, (0, 1.5, 1.5)), axis=0)
     if np.median(change[on_edge & beside]) > STILL:
@@ -80,5 +82,5 @@ def moving_window(turn: Sequence[np.ndarray], beside: np.ndarray) -> np.ndarray 
     change = (change - np.median(change)).clip(0)
     bell = np.hanning(SIDE)  # the object is more likely near the middle
     peak = np.unravel_index(np.argmax(change * np.outer(bell, bell)), change.shape)
-    regions, _ = ndimage.label(change >= 0.45 * change[peak])
+    regions, _ = ndimage.label(change >= MOVING * change[peak])
     return window_of(regions == regions[peak])
