@@ -22,7 +22,7 @@ def pictures_of(number: str) -> list[LivePicture]:
     last = max((k for k, cell in enumerate(cells) if "lesson.live(" in cell.source), default=-1)
     shown, names = [], {"display": print}
     with (
-        mock.patch.object(lesson, "show_widget", shown.append),
+        mock.patch.object(lesson, "show_widget", lambda widget, still=None: shown.append(widget)),
         mock.patch("matplotlib.pyplot.show", lambda: matplotlib.pyplot.close("all")),
         contextlib.redirect_stdout(io.StringIO()),
     ):
@@ -38,6 +38,8 @@ def move(control, positions: Iterator[int]) -> None:
     position = next(positions)
     if hasattr(control, "options"):
         control.index = position * (len(control.options) - 1)
+    elif isinstance(control.value, bool):
+        control.value = bool(position)
     else:
         end = (control.min, control.max)[position]
         control.value = control.base**end if hasattr(control, "base") else end
