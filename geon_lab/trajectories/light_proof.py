@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from geon_lab.trajectories.framing import cut_frames
 from geon_lab.trajectories.histograms import HistogramFeatures
-from geon_lab.trajectories.relighting import changed_frame
+from geon_lab.trajectories.relighting import CHANGES, changed_frame
 from geon_lab.trajectories.shrinking import FLOOR, Shrinking
 from geon_lab.trajectories.surface import surface_histograms
 
@@ -115,7 +115,8 @@ class LightProofFeatures(HistogramFeatures):
         objects = [np.flatnonzero(owners == label) for label in np.unique(owners)]
         # Without labels, every eight views count as an object.
         n_objects = len(views) // 8 if labels is None else len(objects)
-        count = np.clip(COPIES_AN_OBJECT * n_objects, FEWEST_COPIES, MOST_COPIES)
+        fewest = min(FEWEST_COPIES, 2 * len(CHANGES) * len(views))  # a lone view teaches little
+        count = np.clip(COPIES_AN_OBJECT * n_objects, fewest, MOST_COPIES)
         each = max(count // len(objects), 1)
         chosen = np.concatenate([np.resize(rng.permutation(own), each) for own in objects])
         copies = np.array([changed_frame(views[v], k, rng) for k, v in enumerate(chosen)])

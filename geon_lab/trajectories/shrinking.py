@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
 
 FLOOR = 6e-4  # of the total variance; much lower blurs look-alikes, much higher lets light through
 MOST_DIRECTIONS = 320  # the others vary too little to matter
@@ -47,7 +48,10 @@ class Shrinking(BaseEstimator):
             moves = np.vstack([self.lengths_[:, None] * self.directions_, moves])
         else:
             self.mean_, self.total_ = features.mean(axis=0), 1e-12
-        _, lengths, directions = randomized_svd(moves, MOST_DIRECTIONS, n_iter=2, random_state=0)
+        with threadpool_limits(1):  # on a busy machine, its many small steps wait for each other
+            _, lengths, directions = randomized_svd(
+                moves, MOST_DIRECTIONS, n_iter=2, random_state=0
+            )
         self.directions_: np.ndarray = directions
         self.lengths_: np.ndarray = lengths
         self.total_ += total
