@@ -34,7 +34,7 @@ class PretrainedFeatures(FixedFeatures):
         `ViewRecognizer.pretrained` gives `LightProofFeatures`.
     shrinking : Shrinking, optional
         Shrinks the tokens along the directions in which turning an object moves them. The network
-        takes a box's back for its front, so the angle is better left to the histograms.
+        confuses sides that look alike, so the angle is better left to the histograms.
 
     Attributes
     ----------
