@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from geon_lab.experiments.fst.machined_parts import Look, active_run, take_look
+from geon_lab.experiments.fst.turntable import FAR_OUT
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH
 from geon_lab.plots.trajectories import describe, plot_posterior, show_view
@@ -16,7 +17,6 @@ from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_text
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
-GROSS_ERROR = 10.0  # degrees; a settled pose that is further out than this is a miss
 DOUBTS = {"label": "the class", "angle": "the angle", "known": "whether the part is a learned one"}
 
 
@@ -160,7 +160,7 @@ class RecognitionGame(ipywidgets.VBox):
         last = run[-1]
         if last.belief.doubt is not None:
             return "ran out of looks" if len(run) >= self.recognizer.max_looks else "gave up"
-        if last.belief.label != self.label or last.error > GROSS_ERROR:
+        if last.belief.label != self.label or last.error > FAR_OUT:
             return "settled on a wrong answer"
         return None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from geon_lab.onnx_files import run_network
+from geon_lab.trajectories.thresholding import border_of
 
 SHIPPED_CUTOUT = Path(__file__).with_name("shipped_cutout.onnx")
 SIDE = 128  # pixels
@@ -30,7 +31,7 @@ def object_odds(
     # Before a plain backdrop two rules decide where the network is in doubt. No
     # shadow is brighter than the backdrop; and on a black one, nothing shows of what is as black.
     is_same = np.abs(maps[3:6]).max(axis=0) < ALIKE
-    if _border(is_same[None]).mean() > PLAIN:
+    if border_of(is_same[None]).mean() > PLAIN:
         odds += NUDGE * (maps[3:6].max(axis=0) > UNLIKE)
         odds -= NUDGE * (is_same & (maps[:3].max(axis=0) < 3 * ROOT[BLACK] - 2))
     return odds
@@ -43,13 +44,9 @@ def network_input(
     maps = np.zeros((CHANNELS, SIDE, SIDE), np.float32)
     roots = ROOT.take(np.moveaxis(pixels, 2, 0))
     maps[:3] = 3 * roots - 2
-    maps[3:6] = np.tanh((roots - np.sort(_border(roots))[:, 2 * SIDE, None, None]) / FAINT)
+    maps[3:6] = np.tanh((roots - np.sort(border_of(roots))[:, 2 * SIDE, None, None]) / FAINT)
     if usual is not None and variation is not None:
         red, green, blue = np.moveaxis(np.abs(pixels.astype(np.int16) - usual), 2, 0)
         maps[6] = 2 * np.tanh(np.maximum(np.maximum(red, green), blue) / np.float32(CHANGED)) - 1
         maps[7] = 2 * np.tanh(2 * variation / CHANGED) - 1
     return maps
-
-
-def _border(planes: np.ndarray) -> np.ndarray:
-    return np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])

@@ -73,8 +73,9 @@ class PretrainedFeatures(FixedFeatures):
         -------
         self
         """
-        self.fit_transform(frames, labels)
-        return self
+        if self.shrinking is not None:  # nothing else needs the network to run
+            self.fit_tokens(self._tokens(frames), labels)
+        return self._fit_histograms(frames, labels)
 
     def fit_transform(self, frames: np.ndarray, labels: object = None) -> np.ndarray:
         """Do `fit` and `transform` with one run of the network.
@@ -89,8 +90,8 @@ class PretrainedFeatures(FixedFeatures):
         ndarray, shape (n_frames, n_features)
         """
         tokens = self._tokens(frames)
-        self.histograms_ = clone(self.histograms or HistogramFeatures()).fit(frames, labels)
-        return self.fit_tokens(tokens, labels).join(tokens, self.histograms_.transform(frames))
+        self.fit_tokens(tokens, labels)._fit_histograms(frames, labels)
+        return self.join(tokens, self._histograms().transform(frames))
 
     def fit_tokens(self, tokens: tuple[np.ndarray, np.ndarray], labels: object) -> Self:
         """Fit the shrinking alone, to tokens that are already computed.
@@ -149,9 +150,13 @@ class PretrainedFeatures(FixedFeatures):
     def join(self, tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
         """Put the kinds of feature side by side."""
         rows = np.hstack(tokens)
-        if shrinking := getattr(self, "shrinking_", None):
+        if self.shrinking is not None and (shrinking := getattr(self, "shrinking_", None)):
             rows = shrinking.transform(rows)
         return np.hstack([(self.weight / 2) ** 0.5 * rows, histograms])
+
+    def _fit_histograms(self, frames: np.ndarray, labels: object) -> Self:
+        self.histograms_ = clone(self.histograms or HistogramFeatures()).fit(frames, labels)
+        return self
 
     def _tokens(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3)[:, 1]

@@ -40,7 +40,7 @@ class ThresholdCutout(BaseEstimator):
         ndarray of bool, shape (height, width)
         """
         planes = np.moveaxis(picture[..., :3], 2, 0).astype(np.int16, order="C")
-        border = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
+        border = border_of(planes)
         background = np.sort(border)[:, border.shape[1] // 2, None]
         unevenness = np.sort(np.abs(border - background).max(axis=0))[border.shape[1] // 2]
         contrast = np.abs(planes - background[..., None]).max(axis=0)
@@ -59,6 +59,11 @@ class ThresholdCutout(BaseEstimator):
         gaps, _ = ndimage.label(np.pad(~solid, 1, constant_values=True))
         inside[:] = gaps[1:-1, 1:-1] != gaps[0, 0]
         return mask
+
+
+def border_of(planes: np.ndarray) -> np.ndarray:
+    """Return the pixels round the edge of (channels, height, width) planes, a row a channel."""
+    return np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
 
 
 def box_of(mask: np.ndarray) -> tuple[slice, slice]:
