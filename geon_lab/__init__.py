@@ -4,8 +4,13 @@ Lengths are metres and angles are degrees. The camera frame has x right, y down 
 A pixel without a return is NaN.
 """
 
+import os
 from importlib import import_module
 from typing import Any
+
+# ONNX Runtime reports to Microsoft unless this is set before it loads (see its Privacy.md).
+# Every route into the package passes here first, and kernels and workers inherit it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Each name loads on first use, which keeps `import geon_lab` and `geon-lab --help` instant.
 _HOMES = {
