@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 
@@ -18,6 +17,7 @@ from geon_lab.experiments.dissertation.patch_trials import (
     score_image,
     side_by_side,
 )
+from geon_lab.experiments.verdicts import mean_and_spread, paired_gain  # noqa: F401
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 
@@ -108,46 +108,6 @@ class Study:
         """Mean ± standard deviation over seeds, in percent, of the named rows or of all."""
         rows = {name: 100 * self.results[name] for name in names or self.results}
         return pd.DataFrame({name: row.apply(mean_and_spread) for name, row in rows.items()}).T
-
-
-def mean_and_spread(values: pd.Series, decimals: int = 1) -> str:
-    """The mean and, given two values or more, their standard deviation, as text.
-
-    Parameters
-    ----------
-    values : Series
-    decimals : int
-
-    Returns
-    -------
-    str
-    """
-    spread = f" ± {values.std():.{decimals}f}" if len(values) > 1 else ""
-    return f"{values.mean():.{decimals}f}{spread}"
-
-
-def paired_gain(better: pd.Series, worse: pd.Series) -> tuple[float, float]:
-    """Compare two rows by the paired t-test.
-
-    Parameters
-    ----------
-    better, worse : Series
-        A score for each seed.
-
-    Returns
-    -------
-    gain : float
-        The mean of the seed-by-seed differences.
-    margin : float
-        The half-width of its 95% confidence interval; infinite for one seed.
-    """
-    gains = better - worse
-    if len(gains) < 2:
-        return gains.mean(), np.inf
-    if gains.nunique() == 1:
-        return gains.mean(), 0.0
-    low, high = stats.ttest_rel(better, worse).confidence_interval()
-    return gains.mean(), (high - low) / 2
 
 
 def cut_off(example: Example, share: float) -> Example:
