@@ -27,6 +27,7 @@ dependencies:
   - papermill=2.7.0
   - nbval=0.11.0
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - hypothesis=6.170.1
   - ruff=0.16.9
   - mypy=1.20.0
@@ -34,9 +35,10 @@ dependencies:
   - pip:
       - imageio-ffmpeg==0.8.2
       - manifold3d==4.0.0
-      - onnxruntime==1.32.0
+      - onnxruntime==1.32.0; sys_platform != "darwin" or platform_machine != "x86_64"
+      - onnxruntime==1.23.2; sys_platform == "darwin" and platform_machine == "x86_64"  # Intel Macs' last
       - openexr==3.5.5
-      - pillow-heif==1.8.1
+      - pi-heif==1.4.0
       - pypcd4==1.5.1
       - trimesh==5.2.6
       - myst-nb==1.4.0

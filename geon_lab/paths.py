@@ -8,30 +8,12 @@ IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
 
 
 def bundled(name: str) -> Path:
-    """Find a folder of the checkout that a wheel carries inside the package.
-
-    Parameters
-    ----------
-    name : str
-        ``notebooks`` or ``data/samples``.
-
-    Returns
-    -------
-    Path
-        The folder, which may be read-only.
-    """
+    """Find ``notebooks``, ``figures`` or ``data/samples``, which a wheel carries too."""
     return (PACKAGE.parent if IN_CHECKOUT else PACKAGE / "bundled") / name
 
 
 def data_folder() -> Path:
-    """Find the folder for data sets and captures.
-
-    Returns
-    -------
-    Path
-        ``GEON_LAB_DATA`` if set, else ``data`` in the checkout or, for an installed copy, in the
-        working folder.
-    """
+    """Return ``GEON_LAB_DATA``, or else ``data`` in the checkout or the working folder."""
     default = (PACKAGE.parent if IN_CHECKOUT else Path.cwd()) / "data"
     return Path(os.environ.get("GEON_LAB_DATA") or default).expanduser().resolve()
 

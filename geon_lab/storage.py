@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 
 from geon_lab.files import write_npz
 
-FORMAT = 3
+FORMAT = 4
 LARGEST_FILE = 2**31  # bytes once unpacked
 
 Estimator = TypeVar("Estimator", bound=BaseEstimator)

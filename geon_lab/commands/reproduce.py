@@ -64,7 +64,7 @@ def run(
             index.RUN_FOLDER_VARIABLE: str(folder),
             index.STRICT_VARIABLE: _enforced_size(altered[number]),
         }
-        execute(notebook, environment, bar.update, stopping)
+        notebook = execute(notebook, environment, bar.update, stopping)
         if check_exercises and (faults := trials.judge_trials(notebook)):
             raise NotebookError("; ".join(faults))
         if committed and paths[number].read_bytes() != sources[number]:

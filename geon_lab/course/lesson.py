@@ -30,13 +30,14 @@ from geon_lab.course.index import (
     RUN_FOLDER_VARIABLE,
     STRICT_VARIABLE,
 )
-from geon_lab.paths import places_for
+from geon_lab.paths import bundled, places_for
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
 
 __all__ = [
     "agree",
     "check",
+    "committed",
     "expect",
     "given",
     "keep",
@@ -176,6 +177,14 @@ def keep(name: str, table: pd.DataFrame) -> None:
     """
     if folder := _run_folder():
         table.to_csv(folder / f"{name}.csv", float_format="%.5g", lineterminator="\n")
+
+
+def committed(name: str) -> pd.DataFrame:
+    """Return what `keep` saved under this name in the committed, full-size run.
+
+    Its index has become the first columns. A quick run shows it beside its own results.
+    """
+    return pd.read_csv(bundled("figures") / f"{name}.csv")
 
 
 def expect(holds: object, claim: str, full_size: bool = False) -> None:

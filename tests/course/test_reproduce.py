@@ -10,12 +10,14 @@ import time
 
 import nbformat
 import pandas as pd
+import papermill
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from geon_lab.cli import main
 from geon_lab.commands.runner import parameters, results
+from geon_lab.commands.runner.cells import tagged
 from geon_lab.course import index
 from geon_lab.paths import PACKAGE
 
@@ -167,6 +169,25 @@ sys.exit(cli.main(["reproduce", "05"]))"""
     _, left = psutil.wait_procs(children, timeout=3)
     assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
     assert not (tmp_path / "build").exists()
+
+
+def test_lessons_run_through_papermill(reproduce, monkeypatch, tmp_path):
+    ran, execute = [], papermill.execute_notebook
+    monkeypatch.setattr(
+        papermill, "execute_notebook", lambda *a, **k: ran.append(execute(*a, **k)) or ran[0]
+    )
+    assert reproduce(tiny_lesson(FIGURE_CELL)) == 0
+    assert nbformat.read(tmp_path / "out/notebooks/05_tiny.ipynb", 4) == ran[0]
+
+
+def test_plain_papermill_runs_a_lesson_with_another_seed(tmp_path):
+    command = [sys.executable, "-m", "papermill", index.lessons()["05"], "out.ipynb"]
+    subprocess.run([*command, "-p", "seed", "1"], cwd=tmp_path, check=True, timeout=300)
+    done = nbformat.read(tmp_path / "out.ipynb", 4)
+    assert "seed = 1" in tagged(done, "injected-parameters")[0].source
+    outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert [output for output in outputs if output.get("name") == "stderr"] == []
 
 
 def test_a_kernel_that_dies_is_reported(reproduce, capsys):

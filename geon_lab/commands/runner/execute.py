@@ -1,4 +1,4 @@
-"""Run one notebook in a kernel of its own."""
+"""Run one notebook through papermill, in a kernel of its own that can be stopped."""
 
 import asyncio
 import os
@@ -6,14 +6,18 @@ import re
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 import joblib
+import papermill
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import Engine, NotebookExecutionManager, papermill_engines
 
+ENGINE = "geon_lab"
 MOST_WORKERS = 4  # each may take 2 GB
 CELL_TIMEOUT = 3600  # seconds; the longest cell trains the shipped recogniser
 STARTUP_TIMEOUT = 300  # seconds, for an environment on a slow network disk
@@ -45,48 +49,69 @@ def execute(
     environment: Mapping[str, str],
     on_cell: Callable[[], object],
     stopping: threading.Event,
-) -> None:
-    """Fill in a notebook's outputs, calling ``on_cell()`` as each cell begins.
+) -> NotebookNode:
+    """Return a copy of a notebook with its outputs, calling ``on_cell()`` as each cell begins.
 
     Setting ``stopping`` kills the kernel, and whatever processes it has started.
     """
-    # With no folders to search, the kernel is this Python, whatever others are registered.
-    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(
-        notebook,
-        kernel,
-        timeout=CELL_TIMEOUT,
-        startup_timeout=STARTUP_TIMEOUT,
-        coalesce_streams=True,
-        store_widget_state=False,
-        on_cell_start=lambda **_: on_cell(),
-        extra_arguments=[f"--IPKernelApp.exec_lines={RARE_COLLECTIONS}"],
-    )
-
-    async def run_until_stopped() -> None:
-        work = client.async_execute(
-            env={**os.environ, **BATCH_ENVIRONMENT, **environment},
-            stdout=subprocess.DEVNULL,  # the cells' outputs hold both streams
-            stderr=subprocess.DEVNULL,
-            cleanup_kc=True,
-        )
-        running = asyncio.create_task(work)
-        while not running.done():
-            await asyncio.wait([running], timeout=0.1)
-            if stopping.is_set() and client.code_cells_executed:
-                client.shutdown_kernel = "immediate"
-                running.cancel()
-                break
-        await running
-
     try:
-        asyncio.run(run_until_stopped())
-    except CellExecutionError as error:
-        trace = re.sub(r"\x1b\[[\d;]*m", "", error.traceback)  # without its colours
-        cause = f"cell {client.code_cells_executed}: {error.ename}: {error.evalue}"
+        notebook = papermill.execute_notebook(
+            notebook,
+            None,
+            engine_name=ENGINE,
+            kernel_name="python3",
+            progress_bar=False,
+            environment={**os.environ, **BATCH_ENVIRONMENT, **environment},
+            on_cell=on_cell,
+            stopping=stopping,
+        )
+    except papermill.PapermillExecutionError as error:
+        trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))  # without its colours
+        cause = f"cell {error.exec_count}: {error.ename}: {error.evalue}"
         raise NotebookError(f"{cause}\n{trace}") from None
-    except (RuntimeError, TimeoutError) as error:  # the kernel died, or a cell never ended
-        raise NotebookError(f"cell {client.code_cells_executed}: {error}") from None
-    notebook.metadata.pop("widgets", None)
-    for cell in notebook.cells:  # times change with every run
+    # Times change with every run, and the state of widgets is large.
+    for name in ("papermill", "widgets"):
+        notebook.metadata.pop(name, None)
+    for cell in notebook.cells:
         cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+    return notebook
+
+
+class StoppableEngine(Engine):
+    """papermill's usual engine can neither set a kernel's environment nor stop it in a cell."""
+
+    @classmethod
+    def execute_managed_notebook(
+        cls, nb_man: NotebookExecutionManager, kernel_name: str, **options: Any
+    ) -> None:
+        # With no folders to search, the kernel is this Python, whatever others are registered.
+        kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        client = PapermillNotebookClient(
+            nb_man,
+            kernel,
+            timeout=CELL_TIMEOUT,
+            startup_timeout=STARTUP_TIMEOUT,
+            coalesce_streams=True,
+            store_widget_state=False,
+            on_cell_start=lambda **_: options["on_cell"](),
+            extra_arguments=[f"--IPKernelApp.exec_lines={RARE_COLLECTIONS}"],
+        )
+        silent = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)  # the cells hold both
+        with ThreadPoolExecutor(1) as thread:
+            run = thread.submit(
+                client.execute, env=options["environment"], cleanup_kc=True, **silent
+            )
+            while not wait([run], timeout=0.1).done:
+                if (
+                    options["stopping"].is_set()
+                    and client.code_cells_executed
+                    and kernel.provisioner
+                ):
+                    asyncio.run(kernel.provisioner.kill())
+        try:
+            run.result()
+        except (RuntimeError, TimeoutError) as error:  # the kernel died, or a cell never ended
+            raise NotebookError(f"cell {client.code_cells_executed}: {error}") from None
+
+
+papermill_engines.register(ENGINE, StoppableEngine)

@@ -35,10 +35,10 @@ def _frames(path: Path, stopping: threading.Event) -> bytes:
     """Return a lesson's frames, from the cache unless its code or the package has changed."""
     notebook = read_notebook(path)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    live = [c for c in code if "lesson.live(" in c.source and not has_tag(c, "third-party")]
+    live = [c.id for c in code if "lesson.live(" in c.source and not has_tag(c, "third-party")]
     if not live:
         return b"{}"
-    notebook.cells = code[: code.index(live[-1]) + 1]
+    notebook.cells = code[: [cell.id for cell in code].index(live[-1]) + 1]
     digest = hashlib.sha256(repr([(c.id, c.source) for c in notebook.cells]).encode()).hexdigest()
     kept = cache_folder() / f"frames-{digest[:16]}.json"
     if not kept.exists():
@@ -47,11 +47,12 @@ def _frames(path: Path, stopping: threading.Event) -> bytes:
             # An empty data folder keeps other people's images out of a book that may be published.
             variables = (index.RUN_FOLDER_VARIABLE, index.FRAMES_VARIABLE, "GEON_LAB_DATA")
             try:
-                execute(notebook, dict.fromkeys(variables, scratch), lambda: None, stopping)
+                ran = execute(notebook, dict.fromkeys(variables, scratch), lambda: None, stopping)
             except NotebookError as error:
                 raise ValueError(f"{path.name} failed: {error}") from None
         kept.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(kept, json.dumps({cell.id: _drawn(cell) for cell in live}).encode())
+        drawn = {cell.id: _drawn(cell) for cell in ran.cells if cell.id in live}
+        write_whole(kept, json.dumps(drawn).encode())
     return kept.read_bytes()
 
 
