@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,21 +12,15 @@ from geon_lab.files import locked, write_together
 
 # Holds {writer: {file name: [SHA-256 digests of contents that the writer may replace]}}.
 RECORD = ".geon-lab.json"
+NO_PLAIN_FILE = "a link or a folder"  # in place of a digest
 
 
 @dataclass(frozen=True)
 class OutputFolder:
     """A folder of results, with a hidden record of who wrote which contents.
 
-    Parameters
-    ----------
-    path : Path
-        The folder. File names are relative to it, with forward slashes.
-    writer : str
-        Who writes. The files of another writer are as foreign as a user's.
-    committed : bool
-        Whether the files are a checkout's committed copies, which git looks after. They need no
-        record, and are replaced as they are.
+    The files of another ``writer`` are as foreign as a user's. ``committed`` files are a checkout's
+    own copies, which git looks after: they need no record, and are replaced as they are.
     """
 
     path: Path
@@ -41,7 +36,10 @@ class OutputFolder:
     def check(self, names: Iterable[str]) -> None:
         """Raise now, before any work is done, the ``OSError`` that writing these files would."""
         names = list(names)
-        if taken := self.foreign(names):
+        taken = self.foreign(names)
+        if _digest(self.path / RECORD) == NO_PLAIN_FILE:
+            taken = [self.path / RECORD]
+        if taken:
             more = f" and {len(taken) - 3} more" if len(taken) > 3 else ""
             raise FileExistsError(
                 f"will not replace {', '.join(map(str, taken[:3]))}{more}: changed since "
@@ -69,14 +67,16 @@ class OutputFolder:
             write_together({self.path / name: content for name, content in files.items()})
 
     def _record(self) -> dict[str, dict[str, list[str]]]:
-        try:
-            return json.loads((self.path / RECORD).read_bytes())
-        except (OSError, ValueError):  # without a record, every file counts as the user's
-            return {}
+        # Without a record of the right shape, every file counts as the user's.
+        with suppress(OSError, ValueError, AttributeError):
+            record = json.loads((self.path / RECORD).read_bytes())
+            if all(type(held) is list for files in record.values() for held in files.values()):
+                return record
+        return {}
 
 
 def _digest(path: Path) -> str:
     """Return a file's SHA-256, or "" if nothing has that name."""
     if path.is_file() and not path.is_symlink():
         return hashlib.sha256(path.read_bytes()).hexdigest()
-    return "a link or a folder" if os.path.lexists(path) else ""
+    return NO_PLAIN_FILE if os.path.lexists(path) else ""

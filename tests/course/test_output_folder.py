@@ -24,12 +24,23 @@ def test_only_the_writer_replaces_and_only_what_is_unchanged(tmp_path):
     assert (tmp_path / "a").read_bytes() == b"2"
 
 
-def test_a_folder_may_move_but_a_damaged_record_owns_nothing(tmp_path):
+@pytest.mark.parametrize("damaged", ["{", "[]", "null", '{"book": []}', '{"book": {"a": 1}}'])
+def test_a_folder_may_move_but_a_damaged_record_owns_nothing(tmp_path, damaged):
     OutputFolder(tmp_path / "old", "book").write({"a": b"1"})
     folder = OutputFolder((tmp_path / "old").rename(tmp_path / "new"), "book")
     assert not folder.foreign(["a"])
-    (folder.path / RECORD).write_text("{")
+    (folder.path / RECORD).write_text(damaged)
     assert folder.foreign(["a"])
+    folder.write({"b": b"1"})
+    assert not folder.foreign(["b"])
+
+
+def test_a_record_that_is_a_link_is_not_written_through(tmp_path):
+    (tmp_path / "mine.json").write_text("{}")
+    (tmp_path / RECORD).symlink_to(tmp_path / "mine.json")
+    with pytest.raises(FileExistsError, match=RECORD):
+        OutputFolder(tmp_path, "book").write({"a": b"1"})
+    assert (tmp_path / "mine.json").read_text() == "{}"
 
 
 @pytest.mark.parametrize("renames", range(3))
