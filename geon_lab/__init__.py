@@ -8,9 +8,9 @@ import os
 from importlib import import_module
 from typing import Any
 
-# ONNX Runtime reports to Microsoft unless this is set before it loads (see its Privacy.md).
-# Every route into the package passes here first, and kernels and workers inherit it.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# ONNX Runtime (see its Privacy.md) and Hugging Face's client report on their use, unless these are
+# set before they load. Every route into the package passes here, and workers inherit them.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 # Each name loads on first use, which keeps `import geon_lab` and `geon-lab --help` instant.
 _HOMES = {

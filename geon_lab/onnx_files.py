@@ -17,6 +17,7 @@ def run_network(path: Path, maps: np.ndarray) -> list[np.ndarray]:
 def _session(path: Path) -> Any:
     import onnxruntime  # the published methods do without it
 
+    onnxruntime.disable_telemetry_events()  # in case a program loaded it before this package
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the same answer on every run, and no idle threads spinning
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
