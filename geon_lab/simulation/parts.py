@@ -6,9 +6,11 @@ A part rests with z up and its front towards −y. It is drawn in millimetres an
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import trimesh
 from manifold3d import Manifold
 
+from geon_lab.errors import InputError
 from geon_lab.geometry.solids import Mesh
 
 # The first digit of a label is the part, and the second its rest position.
@@ -21,6 +23,9 @@ BRACKET_RESTS = ((0, 0, 0), (-90, 0, 0), (0, 90, 0))
 # How much the sockets' holes differ; see `part_mesh`. The paper gives no sizes, so this is set to
 # match its least expected pose error, 16.1°. `benchmarks/run accuracy parts` repeats the search.
 SOCKET_DIFFERENCE = 0.35
+
+MESH_SUFFIXES = (".stl", ".obj", ".ply")
+MOST_FACES, CELLS = 200_000, 200  # a larger mesh is simplified on a grid as fine as its pictures
 
 
 def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE) -> Mesh:
@@ -95,33 +100,39 @@ def mesh_from_solid(solid: Manifold) -> Mesh:
 
 
 def read_mesh(path: str | Path, up: str = "z") -> Mesh:
-    """Read a CAD file.
-
-    Parameters
-    ----------
-    path : str or Path
-        An STL or OBJ file, in any unit.
-    up : {"x", "y", "z"}
-        The axis that points up in it.
-
-    Returns
-    -------
-    Mesh
-        Standing with that axis along z.
-    """
+    """Read an STL, OBJ or PLY file in any unit, and stand it with its axis ``up`` along z."""
     path = Path(path).expanduser()
-    if (kind := path.suffix.lower()[1:]) not in ("stl", "obj"):
-        raise ValueError(f"{path} is not an STL or OBJ file")
+    if (suffix := path.suffix.lower()) not in MESH_SUFFIXES:
+        raise InputError(f"{path} is not an STL, OBJ or PLY file: export it as one")
     if up not in ("x", "y", "z"):
         raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
     with path.open("rb") as file:
         try:
-            mesh = trimesh.load_mesh(file, file_type=kind, skip_materials=True, process=False)
+            scene = trimesh.load_scene(file, suffix[1:], skip_materials=True, process=False)
+            mesh = scene.to_mesh()
+            triangles = np.array(mesh.faces, int).reshape(-1, 3)
+            triangles = triangles[np.isfinite(mesh.vertices).all(axis=1)[triangles].all(axis=1)]
         except Exception as error:  # trimesh raises whatever its parser happened to meet
-            raise ValueError(f"cannot read {path} as {kind.upper()}: {error}") from error
-    if not len(getattr(mesh, "faces", ())) or not 0 < mesh.area < np.inf:
-        raise ValueError(f"{path} holds no surface: it needs triangles with finite corners")
-    return Mesh(np.roll(mesh.vertices, 2 - "xyz".index(up), axis=1), np.array(mesh.faces))
+            raise InputError(f"cannot read {path} as {suffix[1:].upper()}: {error}") from error
+    if not len(triangles) and any(
+        isinstance(g, trimesh.PointCloud) for g in scene.geometry.values()
+    ):
+        raise InputError(f"{path} is a point cloud, with no faces: export it as a mesh")
+    vertices = np.roll(np.nan_to_num(np.array(mesh.vertices)), 2 - "xyz".index(up), axis=1)
+    corners = vertices[triangles.ravel()]
+    spread = np.linalg.eigvalsh(np.cov(corners.T)) if len(triangles) > 1 else np.zeros(3)
+    if not spread[0] > 1e-10 * spread[2]:
+        raise InputError(f"{path} holds no solid: it is empty, flat or cut short")
+    return _simplified(corners) if len(triangles) > MOST_FACES else Mesh(vertices, triangles)
+
+
+def _simplified(corners: np.ndarray) -> Mesh:
+    """Merge the triangles' corners that share a cell of a grid, and drop what collapses."""
+    cells = ((corners - corners.min(axis=0)) / np.ptp(corners, axis=0).max() * CELLS).astype(int)
+    owners = pd.factorize(cells @ (CELLS + 1) ** np.arange(3))[0]
+    vertices = np.array([np.bincount(owners, values) for values in corners.T]) / np.bincount(owners)
+    triangles = owners.reshape(-1, 3)
+    return Mesh(vertices.T, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)])
 
 
 def _block(*size: float) -> Manifold:
