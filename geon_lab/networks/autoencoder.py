@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from geon_lab.networks.backpropagation import BlockSums, Layers
 from geon_lab.networks.sparsity import kl_penalty, log_penalty
-from geon_lab.networks.training import blocks, minimize_lbfgs, sum_over_blocks
+from geon_lab.networks.training import Watcher, blocks, minimize_lbfgs, sum_over_blocks
 from geon_lab.networks.transfer import Transfer, as_transfer
 
 BLOCK_SIZE = 256
@@ -22,12 +22,6 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
 
     The parameter vector holds the encoder's weights, the decoder's, the hidden units' biases
     and a bias for each pixel, in that order.
-
-    Attributes
-    ----------
-    parameters_ : ndarray
-    cost_history_ : ndarray (steps + 1, 3)
-        Reconstruction error, weight decay and sparsity penalty at the start and after each step.
     """
 
     patch_size: int
@@ -66,7 +60,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
         terms, gradient = self._terms_and_gradient(np.asarray(parameters), self._checked(patches))
         return float(terms.sum()), gradient
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, after_step: Watcher | None = None) -> Self:
         """Learn to reconstruct the patches `X`, (n, pixels), whose values lie between 0 and 1."""
         patches = self._checked(X)
         if patches.min() < -0.01 or patches.max() > 1.01:
@@ -83,6 +77,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
             self.initial_parameters(),
             self.max_iter,
             "autoencoder",
+            after_step,
         )
         self.n_features_in_ = patches.shape[1]
         return self
@@ -119,11 +114,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
             raise ValueError("weight_decay and sparsity_weight must be zero or positive")
         m, index = len(patches), self._weight_index()
         layers = self._layers(parameters, index, patches.dtype)
-        sums = BlockSums(
-            *sum_over_blocks(
-                lambda rows: layers.backpropagate(patches[rows]), blocks(m, BLOCK_SIZE)
-            )
-        )
+        sums = BlockSums(*sum_over_blocks(layers.backpropagate, blocks(patches, BLOCK_SIZE)))
         penalty, penalty_slope = self._sparsity(sums.activation / m, layers.n_windows)
         encoder = sums.encoder_gradient + penalty_slope[:, np.newaxis] * sums.activation_gradient
         gradient = np.concatenate(
@@ -178,9 +169,9 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
         patches = self._checked(X)
         layers = self._layers(self.parameters_, self._weight_index(), patches.dtype)
         codes = np.empty((len(patches), len(layers.encoder)), patches.dtype)
-        for rows in blocks(len(patches), BLOCK_SIZE):
-            a2, a3 = layers.encode(patches[rows])
-            codes[rows] = (a3 if after_smoothmax else a2).T
+        for block, code in zip(blocks(patches, BLOCK_SIZE), blocks(codes, BLOCK_SIZE), strict=True):
+            a2, a3 = layers.encode(block)
+            code[...] = (a3 if after_smoothmax else a2).T
         return codes
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
@@ -200,29 +191,10 @@ class SparseAutoencoder(Autoencoder):
     ----------
     n_hidden : int
         The number of hidden units.
-    patch_size : int
-        A patch's side in pixels.
-    transfer : {"gompertz", "logistic"} or Transfer
-        The transfer function of the hidden and output layers.
-    penalty : {"kl", "log"}
-        The sparsity penalty.
-    rho : float
-        ρ, the mean activation that the KL penalty asks of a hidden unit.
-    sparsity_weight, weight_decay : float
-        β and λ, the weights of the sparsity penalty and of the squared weights.
-    max_iter : int
-        The number of L-BFGS steps.
-    max_patches : int or None
-        Train on a random sample of at most this many patches; None takes them all.
-    random_state : int or None
-        The seed of the initial weights and of that sample.
-
-    Attributes
-    ----------
-    parameters_ : ndarray
-        The encoder's weights, the decoder's, the hidden biases and the output biases.
-    cost_history_ : ndarray, shape (steps + 1, 3)
-        Reconstruction error, weight decay and sparsity penalty at the start and after each step.
+    patch_size, transfer, penalty, rho, sparsity_weight, weight_decay
+        As in `SmoothmaxAutoencoder`, whose learned attributes it has too.
+    max_iter, max_patches, random_state
+        Likewise.
     """
 
     def __init__(

@@ -25,59 +25,22 @@ class BlockSums(NamedTuple):
 
 @dataclass(frozen=True)
 class Layers:
-    """An autoencoder with its shared weights written out, one row for each hidden unit.
+    """An autoencoder with its shared weights written out, one row for each hidden unit."""
 
-    Parameters
-    ----------
-    encoder : ndarray, shape (hidden, pixels + 1)
-        W⁽¹⁾, with b⁽¹⁾ as its last column.
-    decoder : ndarray, shape (hidden, pixels)
-        W⁽³⁾, transposed.
-    output_bias : ndarray, shape (pixels,)
-        b⁽³⁾.
-    transfer : Transfer
-    n_windows : int
-        How many consecutive hidden units share a smoothmax; with one, it changes nothing.
-    alpha : float
-        α, the sharpness of the smoothmax.
-    center : float
-        What is taken off every pixel before the encoder sees it.
-    """
-
-    encoder: np.ndarray
-    decoder: np.ndarray
-    output_bias: np.ndarray
+    encoder: np.ndarray  # W⁽¹⁾, with b⁽¹⁾ as its last column, (hidden, pixels + 1)
+    decoder: np.ndarray  # W⁽³⁾ transposed, (hidden, pixels)
+    output_bias: np.ndarray  # b⁽³⁾, (pixels,)
     transfer: Transfer
-    n_windows: int
-    alpha: float
-    center: float
+    n_windows: int  # consecutive hidden units that share a smoothmax; with one, it changes nothing
+    alpha: float  # α, the sharpness of the smoothmax
+    center: float  # what is taken off every pixel before the encoder sees it
 
     def encode(self, patches: np.ndarray) -> np.ndarray:
-        """Compute the hidden layer.
-
-        Parameters
-        ----------
-        patches : ndarray, shape (n, pixels)
-
-        Returns
-        -------
-        ndarray, shape (2, hidden, n)
-            The hidden activations a⁽²⁾ and the smoothmax outputs a⁽³⁾.
-        """
+        """The activations a⁽²⁾ and the smoothmax outputs a⁽³⁾ of patches, (2, hidden, n)."""
         return self._forward(_with_ones(patches - self.center))[2:]
 
     def decode(self, a3: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Rebuild patches from their codes.
-
-        Parameters
-        ----------
-        a3 : ndarray, shape (hidden, n)
-
-        Returns
-        -------
-        a4, slopes : ndarray, shape (pixels, n)
-            The reconstruction a⁽⁴⁾ = f(W⁽³⁾ a⁽³⁾ + b⁽³⁾), and f′ there.
-        """
+        """The copies a⁽⁴⁾ = f(W⁽³⁾ a⁽³⁾ + b⁽³⁾) of codes, and f′ there, each (pixels, n)."""
         a4 = self.decoder.T @ a3
         a4 += self.output_bias[:, np.newaxis]
         slopes = np.empty_like(a4)
@@ -85,19 +48,7 @@ class Layers:
         return a4, slopes
 
     def backpropagate(self, patches: np.ndarray) -> BlockSums:
-        """Find the reconstruction error of a block, and what its gradient needs.
-
-        Parameters
-        ----------
-        patches : ndarray, shape (n, pixels)
-
-        Returns
-        -------
-        BlockSums
-            Six sums over the patches: the error; its gradients with respect to `encoder`,
-            `decoder` and `output_bias`; each unit's a⁽²⁾; and that activation's gradient with
-            respect to the unit's row of `encoder`.
-        """
+        """The reconstruction error of patches, (n, pixels), and what its gradient needs."""
         a1 = _with_ones(patches - self.center)
         shares, slopes, a2, a3 = self._forward(a1)
         a4, output_slopes = self.decode(a3)

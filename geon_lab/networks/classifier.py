@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from geon_lab.networks.training import blocks, minimize_lbfgs, sum_over_blocks
+from geon_lab.networks.training import Watcher, blocks, minimize_lbfgs, sum_over_blocks
 from geon_lab.networks.transfer import Logistic
 
 BLOCK_SIZE = 1024
@@ -70,7 +70,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, after_step: Watcher | None = None) -> Self:
         """Learn the labels `y` of the rows of `X`."""
         if not self.weight_decay >= 0 or (self.n_hidden is not None and self.n_hidden < 1):
             raise ValueError("n_hidden must be None or at least 1, and weight_decay not negative")
@@ -80,7 +80,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self.class_counts_ = np.bincount(codes)
-        self.mean_, self.whitening_ = _whitening(inputs)
+        self.mean_, self.whitening_ = self._whitening(inputs)
         n_in, n_out = self.whitening_.shape[1], len(self.classes_)
         n_hidden = self.n_hidden or round(np.sqrt(inputs.shape[1] * n_out))
         self.layer_sizes_ = np.array([n_in, n_hidden, n_out])
@@ -94,6 +94,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
             np.concatenate(start),
             self.max_iter,
             "classifier",
+            after_step,
         )
         return self
 
@@ -143,8 +144,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
         w1, b1, w2, b2 = self.layers(parameters, inputs.dtype)
         f = Logistic()
 
-        def backpropagate(rows: slice) -> list[np.ndarray]:
-            a1, t = inputs[rows], targets[rows]
+        def backpropagate(a1: np.ndarray, t: np.ndarray) -> list[np.ndarray]:
             a2 = f(a1 @ w1 + b1)
             z3 = a2 @ w2 + b2
             a3 = f(z3)
@@ -158,7 +158,9 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
             gradients = [a1.T @ delta2, delta2.sum(axis=0), a2.T @ delta3, delta3.sum(axis=0)]
             return [error.sum(dtype=float), *gradients]
 
-        sums = sum_over_blocks(backpropagate, blocks(len(inputs), BLOCK_SIZE))
+        sums = sum_over_blocks(
+            backpropagate, blocks(inputs, BLOCK_SIZE), blocks(targets, BLOCK_SIZE)
+        )
         error, dw1, db1, dw2, db2 = (total.astype(float) / len(inputs) for total in sums)
         dw1 += self.weight_decay * w1
         dw2 += self.weight_decay * w2
@@ -173,13 +175,12 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
     def _whitened(self, inputs: np.ndarray) -> np.ndarray:
         return (inputs - self.mean_.astype(inputs.dtype)) @ self.whitening_.astype(inputs.dtype)
 
-
-def _whitening(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and the matrix that gives the centred inputs unit variance in every direction."""
-    mean = inputs.mean(axis=0, dtype=float)
-    centered = (inputs[rows] - mean for rows in blocks(len(inputs), BLOCK_SIZE))
-    variances, directions = np.linalg.eigh(sum(x.T @ x for x in centered) / len(inputs))
-    kept = variances >= FAINTEST_VARIANCE * variances.max()
-    # A direction's sign is arbitrary; fixing it lets one seed mean the same on every machine.
-    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(mean))])
-    return mean, directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-30))
+    def _whitening(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean, and the matrix that gives the centred inputs unit variance every way."""
+        mean = inputs.mean(axis=0, dtype=float)
+        centered = (block - mean for block in blocks(inputs, BLOCK_SIZE))
+        variances, directions = np.linalg.eigh(sum(x.T @ x for x in centered) / len(inputs))
+        kept = variances >= FAINTEST_VARIANCE * variances.max()
+        # A direction's sign is arbitrary; fixing it lets one seed mean the same on every machine.
+        directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(mean))])
+        return mean, directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-30))

@@ -13,21 +13,10 @@ from geon_lab.networks.exponential import clamped_exp, kernel
 
 
 def smoothmax(x: ArrayLike, alpha: float) -> np.ndarray:
-    """Keep the largest value in its place, and push the others towards zero.
+    """Keep the largest value along the last axis in its place, and push the others towards zero.
 
-    Parameters
-    ----------
-    x : array_like, shape (..., n)
-        The values, which compete along the last axis.
-    alpha : float
-        α, the sharpness: 0 shares equally, and a large value gives a hard maximum.
+    An α of 0 shares equally, and a large one gives a hard maximum.
 
-    Returns
-    -------
-    ndarray, shape (..., n)
-
-    Examples
-    --------
     >>> smoothmax([0.2, 0.9, 0.5], alpha=100).round(3)
     array([0. , 0.9, 0. ])
     """

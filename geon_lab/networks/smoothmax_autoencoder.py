@@ -63,15 +63,10 @@ class SmoothmaxAutoencoder(Autoencoder):
     Two super-features of 6×6, which have nine windows each, learn to copy 4×4 patches of edges.
 
     >>> edges = np.array([np.tile(np.arange(4) >= k, 4) for k in (1, 2, 3)], dtype=float)
-    >>> network = SmoothmaxAutoencoder(2, 6, patch_size=4, alpha=10, random_state=0).fit(edges)
-    >>> codes = network.transform(edges)
-    >>> codes.shape
-    (3, 18)
-    >>> network.inverse_transform(codes)[1].reshape(4, 4).round()
-    array([[0., 0., 1., 1.],
-           [0., 0., 1., 1.],
-           [0., 0., 1., 1.],
-           [0., 0., 1., 1.]])
+    >>> network = SmoothmaxAutoencoder(2, 6, 4, alpha=10, sparsity_weight=0, random_state=0)
+    >>> codes = network.fit_transform(edges)
+    >>> codes.shape, np.array_equal(network.inverse_transform(codes).round(), edges)
+    ((3, 18), True)
     """
 
     def __init__(

@@ -1,24 +1,14 @@
-"""Penalties on a hidden unit's mean activation ρ̂ (dissertation, section 2.3.3)."""
+"""Penalties on a hidden unit's mean activation ρ̂ (dissertation, section 2.3.3).
+
+Each returns every unit's penalty, and its derivative with respect to ρ̂.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 
 def kl_penalty(mean_activation: ArrayLike, rho: float) -> tuple[np.ndarray, np.ndarray]:
-    """The Kullback-Leibler divergence between coins that land heads with chances ρ and ρ̂.
-
-    Parameters
-    ----------
-    mean_activation : array_like
-        ρ̂, for each unit.
-    rho : float
-        ρ, the mean activation that costs nothing.
-
-    Returns
-    -------
-    penalty, slope : ndarray
-        Each unit's penalty, and its derivative with respect to ρ̂.
-    """
+    """The Kullback-Leibler divergence between coins with chances ρ and ρ̂ of heads."""
     if not 0 < rho < 1:
         raise ValueError(f"rho must lie strictly between 0 and 1, not {rho}")
     # A line search may saturate a unit; it needs a large cost there, not an infinite one.
@@ -29,17 +19,6 @@ def kl_penalty(mean_activation: ArrayLike, rho: float) -> tuple[np.ndarray, np.n
 
 
 def log_penalty(mean_activation: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """ln(1 + ρ̂²), which has no target: it only prefers less.
-
-    Parameters
-    ----------
-    mean_activation : array_like
-        ρ̂, for each unit.
-
-    Returns
-    -------
-    penalty, slope : ndarray
-        Each unit's penalty, and its derivative with respect to ρ̂.
-    """
+    """ln(1 + ρ̂²), which has no target: it only prefers less."""
     mean = np.asarray(mean_activation, dtype=float)
     return np.log1p(mean**2), 2 * mean / (1 + mean**2)

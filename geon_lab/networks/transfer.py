@@ -32,13 +32,7 @@ class Transfer(BaseEstimator, ABC):
 
 
 class Logistic(Transfer):
-    """The logistic function, f(z) = 1 / (1 + exp(−αz)).
-
-    Parameters
-    ----------
-    slope : float
-        α, which steepens the approach to both asymptotes alike.
-    """
+    """f(z) = 1 / (1 + exp(−αz)). Its slope α steepens the approach to both asymptotes alike."""
 
     def __init__(self, slope: float = 1) -> None:
         self.slope = slope
@@ -52,16 +46,9 @@ class Logistic(Transfer):
 
 
 class Gompertz(Transfer):
-    """The Gompertz function, f(z) = α exp(β exp(γz)), which nears 0 faster than it nears α.
+    """f(z) = α exp(β exp(γz)), which nears 0 faster than it nears its asymptote α.
 
-    Parameters
-    ----------
-    asymptote : float
-        α, the upper limit.
-    displacement : float
-        β, negative, which moves the curve along z.
-    growth : float
-        γ, negative, which sets its steepness.
+    The displacement β moves the curve along z, and the growth γ steepens it. Both are negative.
     """
 
     def __init__(self, asymptote: float = 1, displacement: float = -1, growth: float = -1) -> None:
@@ -80,17 +67,7 @@ class Gompertz(Transfer):
 
 
 def as_transfer(transfer: str | Transfer) -> Transfer:
-    """Look up a transfer function.
-
-    Parameters
-    ----------
-    transfer : {"gompertz", "logistic"} or Transfer
-
-    Returns
-    -------
-    Transfer
-        The named function with its default shape, or `transfer` itself.
-    """
+    """The named function with its default shape, or `transfer` itself."""
     if isinstance(transfer, Transfer):
         return transfer
     if transfer not in ("gompertz", "logistic"):

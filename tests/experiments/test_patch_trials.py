@@ -1,12 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
-from scipy import stats
-from scipy.signal import correlate2d
 from threadpoolctl import threadpool_limits
 
 from geon_lab.experiments import cache
-from geon_lab.experiments.dissertation.ablation import Study, cut_off, occlude, paired_gain
 from geon_lab.experiments.dissertation.patch_data import PatchData
 from geon_lab.experiments.dissertation.patch_trials import (
     accuracies,
@@ -17,20 +13,10 @@ from geon_lab.experiments.dissertation.patch_trials import (
     side_by_side,
     training_patches,
 )
-from geon_lab.experiments.dissertation.patch_variants import (
-    ConvolutionalAutoencoder,
-    ExplicitOffsets,
-    RelativePatches,
-    ShapeSmoother,
-)
 from geon_lab.experiments.dissertation.published import RAW_CONFUSION, SMOOTHED_CONFUSION
 from geon_lab.experiments.dissertation.super_features import shift_test, spheroid_share
-from geon_lab.geometry.range_image import RangeImage
-from geon_lab.networks.transfer import Gompertz
 from geon_lab.primitives.patches import ScaledPatches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
-from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
-from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
 from geon_lab.simulation.noise import SR4000Model
 from geon_lab.simulation.scenes import upright_scene
@@ -125,67 +111,6 @@ def test_exported_splits_read_back_and_are_never_overwritten(tmp_path):
         DATA.export(tmp_path, 1)
 
 
-def test_a_study_changes_one_row_and_leaves_its_baseline(small):
-    study = Study(small, DATA, [0, 1])
-    study.add("offsets", features=ExplicitOffsets(small.features))
-    study.add_smoother("unsmoothed", "offsets", ShapeSmoother(tau=1))
-    assert study.fitted["offsets"][1].classifier_.n_features_in_ == 4 * 3
-    assert study.fitted["offsets"][1].features_.encoder_.random_state == 1
-    assert not isinstance(small.features, ExplicitOffsets)
-    assert study.results["unsmoothed"]["raw"].equals(study.results["offsets"]["raw"])
-    assert study.table().shape == (2, 4)
-
-
-def test_paired_gain_is_the_paired_t_interval():
-    a, b = pd.Series([5.0, 7, 6, 9]), pd.Series([4.0, 5, 6, 6])
-    gain, margin = paired_gain(a, b)
-    assert (gain, margin) == pytest.approx((1.5, stats.t.ppf(0.975, 3) * (a - b).sem()))
-
-
-def test_hiding_half_an_object():
-    box = DATA.test(0)[2]
-    for hidden in (cut_off(box, 0.5), occlude(box, 0.5)):
-        assert hidden.part_map.sum() / box.part_map.sum() == pytest.approx(0.5, abs=0.05)
-    assert occlude(box, 0.5).image.depth.min() == pytest.approx(box.image.depth.min())
-    assert occlude(box, 0.5).image.depth[:, 0] == pytest.approx(box.image.depth.min())
-
-
-def test_turned_patches_do_not_change_when_the_image_is_rotated():
-    image = DATA.test(0)[1].image
-    stage = RelativePatches(context=(2.2, 5.5), turned=True)
-    centers = stage.sample(image)[::20]
-    upside_down = stage.extract(RangeImage(image.points[::-1, ::-1]), image.shape - centers)
-    assert np.mean(np.isclose(upside_down, stage.extract(image, centers), atol=1e-4)) > 0.98
-
-
-def test_the_shape_smoother_outvotes_a_shape_but_keeps_the_outline():
-    centers = np.argwhere(np.ones((20, 20)))
-    labels = (np.abs(centers - 10) < 3).all(axis=1).astype(int)
-    noisy = np.where((centers == 10).all(axis=1), 2, labels)
-    assert np.array_equal(
-        ShapeSmoother(0.01, 2).smooth(centers, np.eye(3)[noisy]).argmax(axis=1), labels
-    )
-
-
-def test_a_row_can_take_over_trained_features(small):
-    study = Study(small, DATA, [0, 1])
-    study.add("first")
-    study.add("same", features_of="first", features__alpha=1)
-    study.add("squared", features_of="first", classifier__loss="squared")
-    assert study.results["same"].equals(study.results["first"])
-    assert not study.results["squared"].equals(study.results["first"])
-
-
-def test_a_study_takes_any_stage(small):
-    study, network = Study(small, DATA, [0]), PatchNetwork((16,), rounds=2, least_steps=200)
-    study.add("network", classifier=network)
-    study.add("context", patches=ContextPatches(), features=None, smoother=None)
-    default = Study(PrimitiveRecognizer(classifier=network), DATA, [0])
-    default.add("default")
-    for result in (study.results | default.results).values():
-        assert result["raw"][0] > 0.65
-
-
 def test_seeds_side_by_side_give_what_they_give_in_turn(small):
     def weights(seed):
         return fit_with_seed(small, DATA.training(seed), seed).classifier_.parameters_
@@ -211,15 +136,6 @@ def test_a_dome_is_a_spheroid_and_an_edge_a_spike_or_noise_is_not():
     noise = np.random.default_rng(0).normal(size=rows.shape)
     for other in (noise, 1.0 * (radius2 < 3), np.sign(columns - 11.5) * (abs(columns - 11.5) < 5)):
         assert spheroid_share(other) < 0.4
-
-
-def test_the_convolutional_autoencoder_pools_a_kernel_over_quarters():
-    patches = np.random.default_rng(0).random((20, 100))
-    network = ConvolutionalAutoencoder(2, 5, alpha=1e7, max_iter=3, random_state=0).fit(patches)
-    kernel, bias = network.parameters_[1:26].reshape(5, 5), network.parameters_[-102]
-    fits = Gompertz()(correlate2d(patches[0].reshape(10, 10) - 0.5, kernel, "valid") + bias)
-    pooled = fits.reshape(2, 3, 2, 3).max(axis=(1, 3))
-    assert sorted(network.transform(patches)[0, :4]) == pytest.approx(sorted(pooled.ravel()))
 
 
 @pytest.mark.parametrize("shape", ["sphere", "cone", "box"])

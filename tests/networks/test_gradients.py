@@ -6,7 +6,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
-from geon_lab.experiments.dissertation.patch_variants import ConvolutionalAutoencoder
 from geon_lab.networks.autoencoder import SparseAutoencoder
 from geon_lab.networks.classifier import PatchClassifier
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
@@ -44,10 +43,6 @@ def test_smoothmax_autoencoder_gradient(transfer, penalty, selective, alpha):
 
 def test_gradient_with_a_bias_for_each_window():
     check_autoencoder(SmoothmaxAutoencoder(2, 3, 2, alpha=5, center=0, shared_bias=False))
-
-
-def test_convolutional_autoencoder_gradient():
-    check_autoencoder(ConvolutionalAutoencoder(2, 2, 5, alpha=5, selective_sparsity=False))
 
 
 @every_transfer

@@ -10,10 +10,10 @@ from joblib import Parallel, delayed
 from sklearn import metrics
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from geon_lab.experiments.cache import cached
 from geon_lab.experiments.dissertation.patch_data import Example, PatchData
+from geon_lab.networks.training import progress
 from geon_lab.primitives.patches import label_patches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 
@@ -21,21 +21,12 @@ Result = TypeVar("Result")
 
 
 class ScoredImage(NamedTuple):
-    """An image's patches, with the truth and a classifier's scores.
-
-    Attributes
-    ----------
-    example : Example
-    centers : ndarray of int, shape (n, 2)
-    truth : ndarray of str, shape (n,)
-    scores : ndarray, shape (n, len(classes))
-    classes : ndarray of str
-    """
+    """An image's patches, with the truth and a classifier's scores."""
 
     example: Example
-    centers: np.ndarray
-    truth: np.ndarray
-    scores: np.ndarray
+    centers: np.ndarray  # (n, 2)
+    truth: np.ndarray  # (n,) names
+    scores: np.ndarray  # (n, classes)
     classes: np.ndarray
 
     def smoothed(self, smoother: Any) -> Self:
@@ -60,38 +51,18 @@ def side_by_side(work: Callable[[Any], Result], items: Sequence, label: str = ""
     """Work through independent items, such as seeds, on all the cores.
 
     Each item gets one thread, so the results do not depend on how many cores there are.
-
-    Parameters
-    ----------
-    work : callable
-        Takes one item.
-    items : sequence
-    label : str
-        For the progress bar.
-
-    Returns
-    -------
-    list
-        ``work(item)`` for each item, in order.
     """
-    with threadpool_limits(1):
+    results = []
+    with threadpool_limits(1), progress(label, len(items)) as advance:
         pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        return list(tqdm(pool(map(delayed(work), items)), label, len(items), leave=False))
+        for result in pool(map(delayed(work), items)):
+            results.append(result)
+            advance()
+    return results
 
 
 def training_patches(examples: Iterable[Example], stage: Any) -> np.ndarray:
-    """Every training patch that a patch stage cuts from these images.
-
-    Parameters
-    ----------
-    examples : iterable of Example
-    stage : patch stage
-        Such as `ScaledPatches`.
-
-    Returns
-    -------
-    ndarray, shape (patches, pixels)
-    """
+    """Every training patch that a patch stage cuts from these images, (patches, pixels)."""
     return np.concatenate(
         [stage.extract(image, stage.training_sample(image, ids)[0]) for image, ids, _ in examples]
     )
@@ -100,18 +71,7 @@ def training_patches(examples: Iterable[Example], stage: Any) -> np.ndarray:
 def fit_with_seed(
     recognizer: PrimitiveRecognizer, examples: Sequence[Example], seed: int
 ) -> PrimitiveRecognizer:
-    """Fit a copy of a recogniser, after giving this seed to every stage that takes one.
-
-    Parameters
-    ----------
-    recognizer : PrimitiveRecognizer
-    examples : sequence of Example
-    seed : int
-
-    Returns
-    -------
-    PrimitiveRecognizer
-    """
+    """Fit a copy of a recogniser, after giving this seed to every stage that takes one."""
     seeds = {name: seed for name in recognizer.get_params() if name.endswith("random_state")}
     return clone(recognizer).set_params(**seeds).fit(*zip(*examples, strict=True))
 
@@ -119,22 +79,10 @@ def fit_with_seed(
 def score_image(
     recognizer: PrimitiveRecognizer, example: Example, centers: np.ndarray | None = None
 ) -> ScoredImage:
-    """Put an image's raw scores beside its truth.
+    """Put an image's raw scores beside its truth, by default where the recogniser would look.
 
     The truth follows the 10% rule. For a patch stage without a ``patch_size``, such as
     `ContextPatches`, it is the centre pixel's own class.
-
-    Parameters
-    ----------
-    recognizer : PrimitiveRecognizer
-        A fitted one.
-    example : Example
-    centers : ndarray of int, shape (n, 2), optional
-        Where to look; by default, where the recogniser would.
-
-    Returns
-    -------
-    ScoredImage
     """
     if centers is None:
         centers = recognizer.sample(example.image)
@@ -147,20 +95,7 @@ def score_image(
 
 
 def run_trial(data: PatchData, recognizer: PrimitiveRecognizer, seed: int) -> Trial:
-    """Train and test with one seed. Changing only the smoother or the grouping retrains nothing.
-
-    Parameters
-    ----------
-    data : PatchData
-    recognizer : PrimitiveRecognizer
-        The settings; it is not changed.
-    seed : int
-        Draws the images and the initial weights.
-
-    Returns
-    -------
-    Trial
-    """
+    """Train and test with one seed. Changing only the smoother or the grouping retrains nothing."""
     # Captures can change on disk, so their contents join the cache's key.
     contents = (data.training(seed), data.test(seed)) if data.captures else None
     stages = recognizer.patches, recognizer.features, recognizer.classifier
@@ -176,16 +111,7 @@ def _cached_trial(data: PatchData, contents: object, stages: tuple, seed: int) -
 
 
 def typical_images(images: Sequence[ScoredImage]) -> list[ScoredImage]:
-    """For each shape, the image of median raw accuracy, so that a figure flatters nothing.
-
-    Parameters
-    ----------
-    images : sequence of ScoredImage
-
-    Returns
-    -------
-    list of ScoredImage
-    """
+    """For each shape, the image of median raw accuracy, so that a figure flatters nothing."""
     by_shapes = defaultdict(list)
     for image in images:
         by_shapes[tuple(sorted(image.example.shapes.values()))].append(image)
@@ -196,17 +122,7 @@ def typical_images(images: Sequence[ScoredImage]) -> list[ScoredImage]:
 
 
 def confusion_matrix(images: Sequence[ScoredImage]) -> pd.DataFrame:
-    """Count answers against the truth, laid out as in the dissertation.
-
-    Parameters
-    ----------
-    images : sequence of ScoredImage
-
-    Returns
-    -------
-    DataFrame
-        Patch counts with outputs as rows and targets as columns, the background first.
-    """
+    """Count patches as the dissertation does: outputs by targets, the background first."""
     answers = np.concatenate([image.answers() for image in images])
     truth = np.concatenate([image.truth for image in images])
     names = np.unique(np.concatenate([truth, *(image.classes for image in images)]))
@@ -219,18 +135,7 @@ def confusion_matrix(images: Sequence[ScoredImage]) -> pd.DataFrame:
 
 
 def accuracies(matrix: pd.DataFrame) -> pd.Series:
-    """Summarise a confusion matrix whose first class is the background.
-
-    Parameters
-    ----------
-    matrix : DataFrame
-        As `confusion_matrix` returns it.
-
-    Returns
-    -------
-    Series
-        Accuracy overall, on object patches and class-balanced, and the share of background.
-    """
+    """Summarise a confusion matrix whose first class is the background."""
     right, totals = np.diag(matrix), matrix.sum(axis="index").to_numpy()
     return pd.Series(
         {
@@ -243,20 +148,7 @@ def accuracies(matrix: pd.DataFrame) -> pd.Series:
 
 
 def compare(by_seed: Sequence[pd.DataFrame], published: pd.DataFrame) -> pd.DataFrame:
-    """The published accuracies beside ours, pooled over seeds, and our standard deviation.
-
-    Parameters
-    ----------
-    by_seed : sequence of DataFrame
-        Our confusion matrices.
-    published : DataFrame
-        The dissertation's.
-
-    Returns
-    -------
-    DataFrame
-        A row for each of `accuracies`; the columns are "published", "ours" and "spread".
-    """
+    """The published accuracies beside ours, pooled over seeds, and our standard deviation."""
     return pd.DataFrame(
         {
             "published": accuracies(published),
