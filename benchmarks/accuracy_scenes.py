@@ -4,20 +4,16 @@ Rows for a data set that is not on this machine are kept as they were.
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 from cgal_peer import detect
+from uncropped import GROUPS, edinburgh_scenes, score_frames, summarize_frames, uncropped_frames
 
 from geon_lab import find_primitives
 from geon_lab.experiments.scenes import scene_sets
 from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
-from geon_lab.experiments.scenes.uncropped import (
-    GROUPS,
-    score_frames,
-    summarize_frames,
-    uncropped_frames,
-)
-from geon_lab.experiments.tables import read_table, table_path
+from geon_lab.experiments.tables import table_path
 
 # Scenes of each kind, and how many of them (the first) CGAL is given too: it is slow.
 COUNTS = {
@@ -66,11 +62,11 @@ def calibration(parts: pd.DataFrame) -> pd.DataFrame:
     return parts.groupby(bands, observed=True).agg(**columns, right=("right", "mean")).reset_index()
 
 
-def write(name: str, table: pd.DataFrame) -> None:
-    if table_path(name).exists():
-        earlier = read_table(name)
+def write(path: Path, table: pd.DataFrame) -> None:
+    if path.exists():
+        earlier = pd.read_csv(path)
         table = pd.concat([table, earlier[~earlier["set"].isin(table["set"])]])
-    table.to_csv(table_path(name), index=False, float_format="%.4g")
+    table.to_csv(path, index=False, float_format="%.4g")
     print(table.to_string(index=False, float_format="{:.2f}".format, na_rep=""), end="\n\n")
 
 
@@ -88,7 +84,7 @@ def main() -> None:
     except FileNotFoundError:
         print("OSD is not here; `geon-lab download osd` fetches it.")
     try:
-        results["edinburgh"] = score(scene_sets.edinburgh_scenes(), 8)
+        results["edinburgh"] = score(edinburgh_scenes(), 8)
     except FileNotFoundError:
         print("The Edinburgh views are not here; docs/object-models.md gives their source.")
 
@@ -98,7 +94,7 @@ def main() -> None:
         for method, scores in methods.items()
         if scores
     ]
-    write("scene_accuracy", pd.DataFrame(rows))
+    write(table_path("scene_accuracy"), pd.DataFrame(rows))
     parts = {
         name: pd.DataFrame([row for _, rows in results[name]["geon_lab"] for row in rows])
         for name in ("untidy", "osd")
@@ -106,11 +102,11 @@ def main() -> None:
     }
     try:
         table, parts["uncropped"] = score_uncropped()
-        write("scene_uncropped", table)
+        write(table_path("scene_uncropped"), table)
     except FileNotFoundError:
         print("The uncropped frames are not here; docs/object-models.md gives their sources.")
     tables = [calibration(found).assign(set=name) for name, found in parts.items()]
-    write("scene_calibration", pd.concat(tables))
+    write(Path(__file__).parent / "tables/scene_calibration.csv", pd.concat(tables))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,11 @@ from functools import partial
 
 from cgal_peer import detect
 from timing import Row, median_seconds
+from uncropped import GROUPS, uncropped_frames
 
 from geon_lab import find_primitives
 from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
 from geon_lab.experiments.scenes.scene_sets import Labelled, osd_names, osd_scene, simulated_scenes
-from geon_lab.experiments.scenes.uncropped import GROUPS, uncropped_frames
 from geon_lab.paths import data_folder
 from geon_lab.simulation.tabletop import tabletop_scene
 

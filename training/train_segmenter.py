@@ -18,8 +18,7 @@ from unet import UNet, loss_of
 
 from geon_lab.experiments.scenes.recognizer_recipe import SEGMENTING, mixed_scenes
 from geon_lab.files import write_whole
-from geon_lab.primitives.solid_fitting.relief import CHANNELS, relief_maps
-from geon_lab.primitives.solid_fitting.segmenter import COARSEST, KINDS
+from geon_lab.primitives.solid_fitting.segmenting import CHANNELS, COARSEST, KINDS, relief_maps
 from geon_lab.primitives.solid_fitting.surface import ray_map
 from geon_lab.simulation.scenes import SimulatedScene
 

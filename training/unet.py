@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from geon_lab.primitives.solid_fitting.relief import CHANNELS
-from geon_lab.primitives.solid_fitting.segmenter import KINDS, LINKS, NODE_SPACING
+from geon_lab.primitives.solid_fitting.segmenting import CHANNELS, KINDS, LINKS, NODE_SPACING
 
 WIDTHS = (16, 48, 64, 96, 128)  # channels at 1/2, 1/4 … 1/32 of the image's size
 # Few pairs of pixels straddle two things, and those are the ones that matter.

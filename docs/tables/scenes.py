@@ -1,9 +1,12 @@
 """The figures of object-models.md, from what `benchmarks/run accuracy scenes` wrote."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table, read_table
 
+BENCHMARK_TABLES = Path(__file__).parents[2] / "benchmarks/tables"
 SETS = {
     "osd": "real: OSD, all",
     "osd learn": "real: OSD learn",
@@ -72,7 +75,7 @@ def errors():
 
 
 def calibration():
-    table = read_table("scene_calibration")
+    table = pd.read_csv(BENCHMARK_TABLES / "scene_calibration.csv")
     table["cell"] = [
         f"{100 * row.confidence:.0f} → {100 * row.right:.0f} ({row.parts})"
         for row in table.itertuples()

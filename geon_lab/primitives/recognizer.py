@@ -16,7 +16,6 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives import migrations
 from geon_lab.primitives.published import published_stages
 from geon_lab.primitives.scene_model import SceneModel
-from geon_lab.primitives.solid_fitting import migrations as solid_migrations
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
 from geon_lab.primitives.solid_fitting.judges import Judges
@@ -234,9 +233,7 @@ class PrimitiveRecognizer(StagedEstimator):
         -------
         PrimitiveRecognizer
         """
-        return load_estimator(
-            path, cls, _stages(), {1: migrations.FROM_FORMAT_1 | solid_migrations.FROM_FORMAT_1}
-        )
+        return load_estimator(path, cls, _stages(), {1: migrations.FROM_FORMAT_1})
 
     def _encode(self, patches: np.ndarray) -> np.ndarray:
         return patches if self.features_ is None else self.features_.transform(patches)

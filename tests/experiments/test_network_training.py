@@ -7,8 +7,7 @@ import pytest
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Box
-from geon_lab.primitives.solid_fitting.relief import relief_maps
-from geon_lab.primitives.solid_fitting.segmenter import KINDS, LINKS
+from geon_lab.primitives.solid_fitting.segmenting import KINDS, LINKS, relief_maps
 from geon_lab.simulation.scenes import SimulatedScene
 from geon_lab.trajectories.cutout_network import network_input
 

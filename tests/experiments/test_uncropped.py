@@ -1,10 +1,16 @@
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import geon_lab as gl
-from geon_lab.experiments.scenes.uncropped import UncroppedFrame, score_frames, summarize_frames
+from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
 from geon_lab.primitives.scene_model import Part
+
+uncropped = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/uncropped.py"))
 
 
 @pytest.mark.parametrize(("guessed", "sizes"), [((), 0), (("edge_3",), 100), (("edge_1",), 0)])
@@ -13,7 +19,7 @@ def test_the_scores_of_a_frame_worked_by_hand(guessed, sizes):
     labels[:50, :50], labels[:50, 50:100], labels[:50, 100:150] = 1, 2, 3
     truth = {"shape": ["box", "sphere", "other"], "edge_1": 0.2, "edge_2": 0.1, "edge_3": 0.05}
     image = gl.RangeImage.from_depth(np.ones(labels.shape), gl.Camera(100, 100, 50, 50))
-    frame = UncroppedFrame("one", image, labels, pd.DataFrame(truth, index=[1, 2, 3]))
+    frame = uncropped.UncroppedFrame("one", image, labels, pd.DataFrame(truth, index=[1, 2, 3]))
 
     def find(image, labels):
         """Box 1 is too thin; ball 2 is a cone unless the frame is shifted; part 4 is a stray."""
@@ -24,6 +30,27 @@ def test_the_scores_of_a_frame_worked_by_hand(guessed, sizes):
         others = [Part(k, shape, 1) for k, shape in ((2, second), (3, "box"), (4, "box"))]
         return gl.SceneModel(part_map, [Part(1, "box", 1, thin, guessed), *others])
 
-    scores = summarize_frames(*score_frames([frame], find), frames=1)
+    scores = uncropped.summarize_frames(*uncropped.score_frames([frame], find), frames=1)
     expected = {"objects": 2, "whole": 50, "precision": 50, "flips": 50, "strays": 1}
     assert scores == expected | {"sizes": sizes, "guessed": len(guessed)}
+
+
+@pytest.mark.parametrize("group", ["tables", "hots", "bins"])
+def test_real_uncropped_frames(real_data, group):
+    real_data("range/wild")
+    frames = list(uncropped.uncropped_frames(group))
+
+    def find(image, labels):
+        """Flips are not checked here, so the shifted copies are spared."""
+        is_original = any(image is frame.image for frame in frames)
+        return gl.find_primitives(image) if is_original else gl.SceneModel(0 * labels, [])
+
+    result = uncropped.summarize_frames(*uncropped.score_frames(frames, find), len(frames))
+    assert min(result["whole"], result["precision"]) >= 83
+
+
+def test_real_balls_are_spheres(real_data):
+    real_data("range/edinburgh")
+    scenes = uncropped.edinburgh_scenes()
+    scores = [score_scene(gl.find_primitives(image), *truth) for image, *truth in scenes]
+    assert summarize(scores)["named"] >= 90

@@ -1,8 +1,11 @@
+import io
 from copy import copy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 from scipy.spatial.transform import Rotation
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -16,6 +19,8 @@ from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.simulation.other_shapes import Torus
 from geon_lab.simulation.scenes import simulate, suspended_scene, wall
+
+GOLDEN = Path(__file__).parent / "golden"
 
 
 def ring(seed, axis=None):
@@ -51,9 +56,18 @@ def test_a_saved_recognizer_gives_the_same_answers(taught, tmp_path):
     assert again.find(image).to_json() == taught.find(image).to_json()
 
 
-def test_a_file_of_format_1_still_opens():
-    old = gl.PrimitiveRecognizer.load(Path(__file__).parent / "golden/recognizer_format_1.npz")
-    assert old.find(suspended_scene("sphere", 77).image).describe() == ["a sphere"]
+@pytest.mark.parametrize("kind", ["1", "3", "3_with_judges"])
+def test_a_stored_recognizer_answers_as_it_did_and_again_once_saved_anew(kind, tmp_path):
+    """If this fails, evidence has changed its meaning: give the new evidence a new name."""
+    depth = np.array(Image.open(GOLDEN / "still_life.png"))
+    image = gl.RangeImage.from_depth(depth, gl.Camera(220, 220, 95.5, 63.5), 0.001)
+    stored = GOLDEN / f"recognizer_format_{kind}.npz"
+    gl.PrimitiveRecognizer.load(stored).save(tmp_path / "again.npz")
+    expected = pd.read_csv(stored.with_suffix(".csv"), index_col="id")
+    for path in stored, tmp_path / "again.npz":
+        table = gl.PrimitiveRecognizer.load(path).find(image).to_frame().to_csv()
+        found = pd.read_csv(io.StringIO(table), index_col="id")
+        pd.testing.assert_frame_equal(found, expected, rtol=0, atol=0.001)
 
 
 def test_any_transformer_and_classifier_can_be_stages(examples):

@@ -1,16 +1,21 @@
 """How the shipped patch classifier and judges are made: from simulation alone, on one core."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 
 import numpy as np
-from tqdm import trange
+from tqdm import tqdm, trange
 
-from geon_lab.experiments.scenes.judge_training import gather_examples
+from geon_lab.experiments.scenes.scene_scores import size_errors
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
-from geon_lab.primitives.solid_fitting.judges import Judges
+from geon_lab.primitives.solid_fitting.frame import Region
+from geon_lab.primitives.solid_fitting.grouping import Explanation, SolidGrouping
+from geon_lab.primitives.solid_fitting.judges import Evidence, Examples, Judges
+from geon_lab.primitives.solid_fitting.measuring import SIZE_PRECISION
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
+from geon_lab.primitives.stages import Scorer
 from geon_lab.simulation.draws import any_turn
 from geon_lab.simulation.household import cap
 from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate, suspended_scene, wall
@@ -25,21 +30,7 @@ JUDGING_ROUNDS = (0.05, 0.2, 1.0)
 
 
 def train(scenes: int = 12_000, rounds: int = 30, seed: int = 0) -> PrimitiveRecognizer:
-    """Teach the patch classifier the four primitives, on scenes that are drawn and forgotten.
-
-    Parameters
-    ----------
-    scenes : int
-        How many `varied_scene` draws.
-    rounds : int
-        Passes over their patches.
-    seed : int
-
-    Returns
-    -------
-    PrimitiveRecognizer
-        Fitted, with the shipped segmenter and judges.
-    """
+    """Teach the patch classifier the four primitives, on scenes that are drawn and forgotten."""
     numbers = trange(scenes, desc="Simulating", leave=False, delay=2)
     first, second, third = tee((varied_scene(_rng(seed, TRAINING, i)) for i in numbers), 3)
     recognizer = PrimitiveRecognizer(
@@ -56,28 +47,14 @@ def train(scenes: int = 12_000, rounds: int = 30, seed: int = 0) -> PrimitiveRec
 def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0) -> None:
     """Train judges for a recogniser, so that a part's confidence is the chance that it is right.
 
-    Right means the true shape and an intersection over union of at least a half.
-
-    Parameters
-    ----------
-    recognizer : PrimitiveRecognizer
-        Fitted. Its grouping stage gets the new judges.
-    scenes : int
-        How many scenes of `mixed_scenes`, at least 100. As many small `hanging_scenes` join them.
-    seed : int
+    They learn from ``scenes`` (at least 100) of `mixed_scenes`, and as many `hanging_scenes`.
     """
     judges, start = None, 0
     for share in JUDGING_ROUNDS:
-        numbers = trange(
-            start, start := round(share * scenes), desc="Judging", leave=False, delay=2
-        )
-        both = zip(
-            mixed_scenes(numbers, seed, CALIBRATION),
-            hanging_scenes(seed, numbers.iterable),
-            strict=True,
-        )
-        examples = gather_examples(chain.from_iterable(both), recognizer, judges)
-        judges = Judges().fit(examples)
+        numbers = range(start, start := round(share * scenes))
+        mixed = mixed_scenes(tqdm(numbers, "Judging", leave=False, delay=2), seed, CALIBRATION)
+        both = chain.from_iterable(zip(mixed, hanging_scenes(seed, numbers), strict=True))
+        judges = Judges().fit(gather_examples(both, recognizer, judges))
     recognizer.set_params(grouping__judges=judges)
 
 
@@ -111,3 +88,55 @@ def hanging_scenes(seed: int, numbers: Iterable[int]) -> Iterator[SimulatedScene
 
 def _rng(seed: int, stream: int, scene: int) -> np.random.Generator:
     return np.random.default_rng([seed, stream, scene])
+
+
+class _Novices(Judges):
+    """Judges with no experience, who gather the first examples. They keep all, and join nothing."""
+
+    def probabilities(self, question: str, rows: Iterable[Evidence]) -> np.ndarray:
+        """Return ½ for every row."""
+        return np.array([0.5 for _ in rows])
+
+
+def gather_examples(
+    scenes: Iterable[SimulatedScene], scorer: Scorer, judges: Judges | None
+) -> Examples:
+    """Return each question's evidence and true answers, as they arise under these judges."""
+    grouping = SolidGrouping(judges=judges or _Novices())
+    examples: Examples = defaultdict(lambda: ([], []))
+    for truth in scenes:
+        for question, evidence, answer in _marked(grouping.explain(truth.image, scorer), truth):
+            examples[question][0].append(evidence)
+            examples[question][1].append(answer)
+    return examples
+
+
+def _marked(found: Explanation, truth: SimulatedScene) -> Iterator[tuple[str, Evidence, bool]]:
+    """The scenes are small, so the working grid is the image itself."""
+    things = truth.part_map.ravel()
+    areas = np.bincount(things[np.isfinite(truth.image.depth).ravel()])
+
+    def match(pixels: np.ndarray) -> tuple[int, float]:
+        """The thing that most of the pixels show, and their intersection over union with it."""
+        shared = np.bincount(things[pixels])
+        k = int(shared.argmax())
+        return k, shared[k] / (areas[k] + len(pixels) - shared[k])
+
+    def shape_of(region: Region) -> str | None:
+        k, overlap = match(region.pixels)
+        return truth.shapes.get(k) if overlap >= 0.5 else None
+
+    tried = [c for trial in found.trials for c in (*trial.pair, trial.union)]
+    for candidate in dict.fromkeys([*found.candidates, *tried]):
+        true_shape = shape_of(candidate.region)
+        for shape, evidence in candidate.evidence.items():
+            yield "is_part", evidence, shape == true_shape
+    for trial in found.trials:
+        first, second = (match(candidate.region.pixels)[0] for candidate in trial.pair)
+        yield "is_one_thing", trial.evidence, first == second != 0
+    for part, sizes in zip(found.scene.parts, found.sizes, strict=True):
+        k, overlap = match(np.flatnonzero(found.scene.part_map == part.id))
+        if part.solid and overlap >= 0.5 and truth.shapes.get(k) == part.shape:
+            errors = size_errors(part.solid, truth.solids[k - 1])
+            for name, evidence in sizes.items():
+                yield "is_measured", evidence, errors[name] <= SIZE_PRECISION

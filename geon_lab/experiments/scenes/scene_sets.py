@@ -8,7 +8,7 @@ from PIL import Image
 
 from geon_lab.experiments.scenes.scene_scores import IGNORED
 from geon_lab.experiments.tables import read_table
-from geon_lab.geometry.camera import KINECT_CAMERA, Camera
+from geon_lab.geometry.camera import KINECT_CAMERA
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Solid
 from geon_lab.paths import data_folder
@@ -17,8 +17,6 @@ from geon_lab.simulation.scenes import SimulatedScene, suspended_scene
 from geon_lab.simulation.tabletop import tabletop_scene
 from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, varied_scene
-
-EDINBURGH_CAMERA = Camera(518.858, 519.470, 324.582, 252.736, 640, 480)
 
 SIMULATED: dict[str, Callable[[np.random.Generator], SimulatedScene]] = {
     "tabletop": tabletop_scene,
@@ -67,15 +65,6 @@ def osd_scene(name: str) -> Labelled:
     rows = read_table("classes").loc[lambda table: table["scene"] == name]
     shapes = dict(zip(rows["object"].tolist(), rows["shape"], strict=True))
     return Labelled(RangeImage.from_depth(millimeters / 1000, KINECT_CAMERA), part_map, shapes)
-
-
-def edinburgh_scenes() -> Iterator[Labelled]:
-    """Yield eight Kinect views of three balls and a polyhedron, with no background."""
-    for view in range(1, 16, 2):
-        tenths, labels = read_depth_and_labels(f"edinburgh/view{view:02}")
-        image = RangeImage.from_depth(tenths / 10_000, EDINBURGH_CAMERA)
-        shapes = {1: "other", 2: "sphere", 3: "sphere", 4: "sphere"}
-        yield Labelled(image, np.where(labels, labels, IGNORED), shapes, least_pixels=300)
 
 
 def read_depth_and_labels(stem: str) -> list[np.ndarray]:

@@ -45,19 +45,7 @@ class ContextPatches(BaseEstimator):
         self.per_background = per_background
 
     def sample(self, image: RangeImage, count: int = 2000) -> np.ndarray:
-        """Choose where to look in a new image.
-
-        Parameters
-        ----------
-        image : RangeImage
-        count : int
-            Halton points to draw.
-
-        Returns
-        -------
-        ndarray, shape (n, 2)
-            The rows and columns of those that fall on a measured pixel.
-        """
+        """Return those of ``count`` Halton points that fall on a measured pixel."""
         from scipy.stats import qmc  # slow to load, and finding parts does not need it
 
         centers = (qmc.Halton(2, scramble=False).random(count) * image.shape).astype(int)
@@ -66,19 +54,7 @@ class ContextPatches(BaseEstimator):
     def training_sample(
         self, image: RangeImage, part_map: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Choose where to learn, as often on a small part as on a large one.
-
-        Parameters
-        ----------
-        image : RangeImage
-        part_map : ndarray of int, shape (H, W)
-
-        Returns
-        -------
-        centers : ndarray, shape (n, 2)
-        ids : ndarray, shape (n,)
-            The part at each centre; 0 is the background.
-        """
+        """Choose where to learn, as often on a small part as on a large one."""
         measured = np.isfinite(image.depth)
         rng = np.random.default_rng(np.count_nonzero(part_map))
         chosen = [np.empty(0, int)]
@@ -92,18 +68,7 @@ class ContextPatches(BaseEstimator):
         return np.column_stack(np.divmod(pixels, image.shape[1])), part_map.ravel()[pixels]
 
     def extract(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Describe the surface round each centre.
-
-        Parameters
-        ----------
-        image : RangeImage
-        centers : ndarray of int, shape (n, 2)
-
-        Returns
-        -------
-        ndarray, shape (n, rings · spokes + rings + 1)
-            The squashed heights, each ring's share outside the frame, and the cosine of the slant.
-        """
+        """Return the squashed heights, each ring's share off the frame, and the slant's cosine."""
         points = np.ascontiguousarray(image.points, dtype=np.float32)
         radii = self.inner * (self.outer / self.inner) ** (np.arange(self.rings) / (self.rings - 1))
         _, focal = ray_map(points)
@@ -159,18 +124,12 @@ def _tangent_plane(
     # Opposite pairs of samples count together or not at all, which keeps the mean centred.
     for pair in range(13, 25):
         i, j = pair // 5 - 2, pair % 5 - 2
-        r0, c0, r1, c1 = (
-            row - i * stride,
-            column - j * stride,
-            row + i * stride,
-            column + j * stride,
-        )
+        r0, c0 = row - i * stride, column - j * stride
+        r1, c1 = row + i * stride, column + j * stride
         if min(r0, c0, r1, c1) < 0 or max(r0, r1) >= height or max(c0, c1) >= width:
             continue
-        if (
-            abs(points[r0, c0, 2] + points[r1, c1, 2] - 2 * z)
-            < LARGEST_BEND[0] + LARGEST_BEND[1] * z
-        ):
+        bend = abs(points[r0, c0, 2] + points[r1, c1, 2] - 2 * z)
+        if bend < LARGEST_BEND[0] + LARGEST_BEND[1] * z:
             count += 2
             for k in range(3):
                 origin[k] += points[r0, c0, k] + points[r1, c1, k]

@@ -6,12 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.frame import Frame, Region, Sight
 from geon_lab.primitives.solid_fitting.kernels import kernel
-from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, nearest_faces
-from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, refine
+from geon_lab.primitives.solid_fitting.model import (
+    FREE,
+    HIGH,
+    LOW,
+    UPRIGHT,
+    Model,
+    nearest_faces,
+    refine,
+)
 from geon_lab.primitives.solid_fitting.shapes import FITTED
-from geon_lab.primitives.solid_fitting.visibility import Sight
 
 LARGEST = 0.75  # metres: anything longer is furniture or architecture
 GOOD_SCORE = 0.85  # no further starts are tried after one this good
@@ -23,32 +29,15 @@ THINNEST = 0.001  # metres between two faces, until the hidden one is inferred
 
 
 class Fit(NamedTuple):
-    """One explanation of a region.
-
-    Attributes
-    ----------
-    shape : str
-    faces : Model
-        The model with only the faces that were seen.
-    model : Model
-        The same, closed where the points end.
-    inliers : float
-        About the share of the points that lie on it.
-    sight : Sight
-        What the camera saw where it would be.
-    score : float
-        The inliers less the penalties: 1 for a perfect explanation.
-    is_upright : bool
-        Whether its third axis was held square to the region's ground.
-    """
+    """One explanation of a region."""
 
     shape: str
-    faces: Model
-    model: Model
-    inliers: float
+    faces: Model  # with only the faces that were seen
+    model: Model  # the same, closed where the points end
+    inliers: float  # about the share of the points that lie on it
     sight: Sight
-    score: float
-    is_upright: bool
+    score: float  # the inliers less the penalties: 1 for a perfect explanation
+    is_upright: bool  # whether its third axis was held square to the region's ground
 
 
 def fit_shape(

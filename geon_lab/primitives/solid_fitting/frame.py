@@ -1,25 +1,54 @@
-"""One frame as the fitter sees it, and the regions of it to which solids are fitted."""
+"""One frame as the fitter sees it: its regions, its large planes, and the space that it saw.
+
+Later steps learn what the camera saw through `Frame.region` and `Frame.sight`.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
+from geon_lab.geometry.planes import Plane, largest_plane
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.solid_fitting.model import Model
-from geon_lab.primitives.solid_fitting.noise import Ripple
-from geon_lab.primitives.solid_fitting.pixel_sets import spread, survey
-from geon_lab.primitives.solid_fitting.planes import Plane, background_planes, plane_under
-from geon_lab.primitives.solid_fitting.segmenter import ask_segmenter, at_nodes
-from geon_lab.primitives.solid_fitting.segments import segment
-from geon_lab.primitives.solid_fitting.surface import Surface
-from geon_lab.primitives.solid_fitting.visibility import Sight, sight_of
+from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, nearest_faces
+from geon_lab.primitives.solid_fitting.segmenting import ask_segmenter, at_nodes, segment
+from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, spread
 
 SAMPLE_POINTS = 160  # enough for a fit's eight unknowns, with half of them outliers
 MOST_CUTS = 12  # segments of a frame that may be cut in two
 SLACK = 0.0025  # metres by which any real thing strays from its ideal solid
 SAG = 0.02  # of its width, by which a large one strays further
+
+MOST_PLANES = 6
+PLANE_POINTS = 1000  # of the background, among which planes are sought
+SEED_CHORD = 8  # pixels: long, because a stereo camera's ripple tilts a short one
+THICKNESS = 0.006  # of the depth: real cameras bend a flat table by about this much
+# To choose the plane under a thing, a metre of air beneath the thing weighs as much as:
+METRES_ASIDE = 4.0  # this far from it to where the plane was seen
+UPSIDE_DOWN = 0.06  # and a plane that faces down in the image costs this many metres
+
+# Points spread evenly through the unit cube: multiples of the powers of the root of x⁴ = x + 1.
+PROBES = (0.5 + np.arange(160)[:, None] / 1.22074408460576 ** np.arange(1, 4)) % 1
+LENS_STEPS = 3  # corrections that take a pinhole's pixel to that of a real, distorting lens
+
+OUTLINE_ARM = 3  # pixels beyond an outline at which the neighbour is looked at, past any blur
+STEP = 3.0  # pitches: a neighbour nearer or farther by more is another surface
+
+
+class Sight(NamedTuple):
+    """The shares of a volume that the camera saw through, could not see, or saw hidden.
+
+    ``empty`` space speaks against a solid. ``unknown`` is towards a hole or outside the frame, and
+    ``occluded`` behind something else. The rest is behind the thing's own pixels.
+    """
+
+    empty: float
+    unknown: float
+    occluded: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,27 +73,10 @@ class Region:
 
 
 class Frame:
-    """A range image, cut into segments and with its background's planes found.
+    """A range image, averaged down to ``max_pixels``, cut into segments, with its large planes.
 
-    Parameters
-    ----------
-    image : RangeImage
-    max_pixels : int
-        A larger image is averaged down to this many pixels.
-
-    Attributes
-    ----------
-    surface : Surface
-        The working grid.
-    opinions : Opinions
-        What the segmenter thinks of each pixel.
-    segments : ndarray, shape (h, w)
-        The number of each pixel's segment, from 1, or 0.
-    pixels : dict
-        The flat indices of each segment's pixels, by its number.
-    agreement, link_counts : ndarray, by pairs of numbers
-        The summed probability that the links between two segments join one thing; their number.
-    planes : list of Plane
+    ``segments`` holds the number of each pixel's segment, from 1, or 0; ``pixels`` the pixels of
+    each number. ``agreement`` and ``link_counts`` are the tables that `segment` returns.
     """
 
     def __init__(self, image: RangeImage, max_pixels: int) -> None:
@@ -123,3 +135,96 @@ class Frame:
         """Say what the camera saw where a region's solid would be."""
         image = self.segments, self.surface.rays, self.surface.depth, self.surface.focal
         return sight_of(model, region.pitch, region.tolerance, region.is_own, *image)
+
+
+def background_planes(surface: Surface, segments: np.ndarray) -> list[Plane]:
+    """Take the plane with most inliers from the pixels of no thing, and so on from the rest."""
+    pixels = spread(np.flatnonzero((segments == 0) & (surface.depth > 0)), PLANE_POINTS)
+    points, normals = surface.points(pixels), surface.normals(pixels, segments, SEED_CHORD)
+    planes: list[Plane] = []
+    while len(planes) < MOST_PLANES:
+        thickness = THICKNESS * points[:, 2]
+        if (plane := largest_plane(points, normals, thickness)) is None:
+            break
+        planes.append(plane)
+        is_off = np.abs((points - plane.point) @ plane.normal) > 2 * thickness
+        points, normals = points[is_off], normals[is_off]
+    return planes
+
+
+def plane_under(points: np.ndarray, planes: Sequence[Plane]) -> Plane | None:
+    """Return the plane on which a thing most probably stands; None if it is behind them all."""
+    middle, best, least = points.mean(axis=0), None, np.inf
+    for plane in planes:
+        heights = np.sort(points @ plane.normal) - plane.point @ plane.normal
+        lowest = heights[len(heights) // 20]  # a few points of an outline may be anywhere
+        if lowest > -2 * THICKNESS * middle[2]:
+            offsets = plane.inliers - middle
+            aside = np.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
+            cost = lowest + aside / METRES_ASIDE + UPSIDE_DOWN * (1 + plane.normal[1]) / 2
+            if cost < least:
+                best, least = plane, cost
+    return best
+
+
+@kernel
+def sight_of(
+    model: Model,
+    margin: float,
+    tolerance: float,
+    is_own: np.ndarray,
+    segments: np.ndarray,
+    rays: np.ndarray,
+    depth: np.ndarray,
+    focal: float,
+) -> Sight:
+    """Look into a closed model, but for a ``margin`` inside its outline, which is never exact."""
+    inset = np.minimum(margin, (model.bounds[HIGH] - model.bounds[LOW]) / 3)
+    low, high = model.bounds[LOW] + inset, model.bounds[HIGH] - inset
+    probes = (low + PROBES * (high - low)) @ model.axes.T + model.origin
+    height, width = depth.shape
+    count, empty, unknown, occluded = 1e-9, 0, 0, 0
+    for i, outside in enumerate(nearest_faces(model, probes)[0]):
+        if outside > 1e-9 - inset.min():
+            continue
+        a, b, z = probes[i, 0] / probes[i, 2], probes[i, 1] / probes[i, 2], probes[i, 2]
+        r, c, row, column = height // 2, width // 2, 0.0, 0.0
+        for _ in range(LENS_STEPS):
+            row, column = r + focal * (b - rays[r, c, 1]), c + focal * (a - rays[r, c, 0])
+            r, c = round(min(max(row, 0), height - 1)), round(min(max(column, 0), width - 1))
+        count += 1
+        if z <= 0 or abs(row - r) + abs(column - c) > 1 or np.isnan(depth[r, c]):
+            unknown += 1
+        elif not is_own[segments[r, c]]:  # one can see into a cup, and it is still a cylinder
+            empty += depth[r, c] > z + tolerance
+            occluded += depth[r, c] < z - tolerance
+    return Sight(empty / count, unknown / count, occluded / count)
+
+
+@kernel
+def survey(
+    pixels: np.ndarray, is_own: np.ndarray, segments: np.ndarray, depth: np.ndarray, focal: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pixels that are not on the outline, and what lies beyond the outline.
+
+    That is five shares: the image's border, a hole, something nearer, something farther, and a
+    surface that runs on. Only the last two show where the thing really ends.
+    """
+    height, width = depth.shape
+    inner, count, beyond = np.empty_like(pixels), 0, np.full(5, 1e-9)
+    for pixel in pixels:
+        r, c = divmod(pixel, width)
+        is_inner = True
+        for down, across in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+            i, j = r + down, c + across
+            if 0 <= i < height and 0 <= j < width and is_own[segments[i, j]]:
+                continue
+            is_inner, i, j = False, r + OUTLINE_ARM * down, c + OUTLINE_ARM * across
+            if not (0 <= i < height and 0 <= j < width):
+                beyond[0] += 1
+            elif not is_own[segments[i, j]]:
+                step = (depth[i, j] / depth[r, c] - 1) * focal
+                beyond[1 if np.isnan(step) else 2 if step < -STEP else 3 if step > STEP else 4] += 1
+        inner[count] = pixel
+        count += is_inner
+    return inner[:count], beyond / beyond.sum()

@@ -8,14 +8,17 @@ from sklearn.base import BaseEstimator
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.scene_model import Part, SceneModel
 from geon_lab.primitives.solid_fitting.frame import Frame
-from geon_lab.primitives.solid_fitting.guessing import guessed_sizes, size_evidence
-from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces
-from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
-from geon_lab.primitives.solid_fitting.measuring import measure_parts, stood_up
+from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces, split_segments
+from geon_lab.primitives.solid_fitting.judges import Evidence, Judges, shipped_judges
+from geon_lab.primitives.solid_fitting.measuring import (
+    guessed_sizes,
+    measure_parts,
+    size_evidence,
+    stood_up,
+)
 from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
-from geon_lab.primitives.solid_fitting.shapes import BOX, FITTED
-from geon_lab.primitives.solid_fitting.splitting import split_segments
+from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.surface import working_step
 from geon_lab.primitives.stages import Scorer
 
@@ -24,26 +27,12 @@ SMALLEST = 0.03  # metres: a part's longest size. It is 4 cm, less what a camera
 
 
 class Explanation(NamedTuple):
-    """A scene model with its working, from which the judges learn and lessons draw.
-
-    Attributes
-    ----------
-    scene : SceneModel
-    frame : Frame
-        The segments and the background's planes.
-    candidates : list of Candidate
-        Every region that was named, kept or not.
-    trials : list of Trial
-        Every pair of regions that might have been one thing.
-    sizes : list of dict
-        For each part, the evidence on each of its sizes.
-    """
+    """A scene model with its working, from which the judges learn."""
 
     scene: SceneModel
-    frame: Frame
-    candidates: list[Candidate]
-    trials: list[Trial]
-    sizes: list[dict[str, list[float]]]
+    candidates: list[Candidate]  # every region that was named, kept or not
+    trials: list[Trial]  # every pair of regions that might have been one thing
+    sizes: list[dict[str, Evidence]]  # for each part, on each of its sizes
 
 
 class SolidGrouping(BaseEstimator):
@@ -77,35 +66,13 @@ class SolidGrouping(BaseEstimator):
         self.judges = judges
 
     def group(self, image: RangeImage, scorer: Scorer) -> SceneModel:
-        """Find the parts of an image.
-
-        Parameters
-        ----------
-        image : RangeImage
-        scorer : Scorer
-            Scores patches; only the shapes among its classes are looked for.
-
-        Returns
-        -------
-        SceneModel
-            The parts, the largest first.
-        """
+        """Return the parts, largest first. Only shapes that the scorer knows are looked for."""
         if min(image.shape) < NARROWEST_IMAGE * working_step(image, self.max_pixels):
             return SceneModel(np.zeros(image.shape, np.int32), [])
         return self.explain(image, scorer).scene
 
     def explain(self, image: RangeImage, scorer: Scorer) -> Explanation:
-        """Find the parts as `group` does, and return them with the working.
-
-        Parameters
-        ----------
-        image : RangeImage
-        scorer : Scorer
-
-        Returns
-        -------
-        Explanation
-        """
+        """Find the parts as `group` does, and return them with the working."""
         judges = self.judges or shipped_judges()
         # 1. Cut: which pixels are things, which belong together, and where the tables are.
         frame = Frame(image, self.max_pixels)
@@ -123,8 +90,9 @@ class SolidGrouping(BaseEstimator):
         parts, sizes, part_of_segment = [], [], np.zeros(len(frame.agreement), np.int32)
         for k, (part, both) in enumerate(zip(kept, measured, strict=True), start=1):
             sizes.append(size_evidence(frame, part, both))
-            solid = FITTED.get(str(part.shape), BOX).solid(both.model)
-            guessed = guessed_sizes(judges, sizes[-1]) if part.fit else tuple(BOX.sizes(both.model))
+            shape = FITTED.get(str(part.shape), FITTED["box"])  # a taught one gets a bounding box
+            solid, names = shape.solid(both.model), tuple(shape.sizes(both.model))
+            guessed = guessed_sizes(judges, sizes[-1]) if part.fit else names
             parts.append(Part(k, str(part.shape), part.confidence, solid, guessed))
             part_of_segment[part.region.is_own] = k
         # 6. Relate: what they stand on, and which touch.
@@ -133,7 +101,7 @@ class SolidGrouping(BaseEstimator):
         up = supports[0].normal if supports else None
         part_map = frame.surface.enlarge(part_of_segment[frame.segments], image)
         scene = SceneModel(part_map, parts, relate(models, up), up, supports)
-        return Explanation(scene, frame, candidates, cuts + joins, sizes)
+        return Explanation(scene, candidates, cuts + joins, sizes)
 
     def _is_kept(self, candidate: Candidate) -> bool:
         is_tiny = candidate.fit is not None and candidate.fit.model.lengths.max() < SMALLEST

@@ -1,15 +1,26 @@
-"""Join the regions that are pieces of one thing, such as the two ends of something half hidden."""
+"""Mend the segments: cut what is two things, and join the pieces of something half hidden."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.evidence import log_odds
+from geon_lab.geometry.planes import principal_axes
+from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
+from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.judges import Evidence
 from geon_lab.primitives.solid_fitting.model import residuals
-from geon_lab.primitives.solid_fitting.naming import Candidate, Namer
+from geon_lab.primitives.solid_fitting.naming import (
+    FEW_STARTS,
+    FEWEST_PIXELS,
+    Candidate,
+    Namer,
+    log_odds,
+)
+from geon_lab.primitives.solid_fitting.segmenting import KINDS
 
 # A pair is worth a fit if the segmenter's links between the two say "one thing" this often,
 LINKED = 0.2
@@ -22,13 +33,19 @@ ONE_THING = 1 / 3  # the chance from which a pair is joined; at ½, real things 
 GAP_SAMPLES = 20  # pixels that are looked at between two pieces
 MOST_TRIALS = 60  # bounds the time that a frame takes; later pairs stay two parts
 
+# A cut is tried on a region of this many pixels that looks like a part, but fits its solid poorly.
+PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.8
+END_SHARE = 0.38  # of its points, at either end of its length, from which the two solids start
+GOOD_INLIERS = 0.65  # each end must fit this well, or the trial is given up
+OVERRUN_PENALTY = 0.1  # a solid claims a pixel less readily the farther it must be lengthened
+
 
 class Trial(NamedTuple):
     """Two candidates, the one that they would make, and the evidence that they should."""
 
     pair: tuple[Candidate, Candidate]
     union: Candidate
-    evidence: list[float]
+    evidence: Evidence
 
 
 def join_pieces(namer: Namer, candidates: list[Candidate]) -> tuple[list[Candidate], list[Trial]]:
@@ -85,9 +102,14 @@ def trial_of(
     linked, count = links or (0.5, 0)
     apart = np.linalg.norm(a.region.points.mean(axis=0) - b.region.points.mean(axis=0))
     spacing = math.log(apart / union.region.width + 0.01)
-    between = [float(links is None), log_odds(linked), math.log1p(count), spacing]
-    about = [value for candidate in (large, small, union) for value in _about(candidate, union)]
-    return Trial((large, small), union, [*between, _share_on_faces(small, large), *about])
+    evidence = {
+        "between": [float(links is None), log_odds(linked), math.log1p(count), spacing],
+        "in_line": [_share_on_faces(small, large)],
+        "large": _about(large, union),
+        "small": _about(small, union),
+        "union": _about(union, union),
+    }
+    return Trial((large, small), union, evidence)
 
 
 def chance_of_one_thing(namer: Namer, trial: Trial) -> float:
@@ -123,3 +145,51 @@ def _about(candidate: Candidate, union: Candidate) -> list[float]:
         *((fit.inliers, *fit.sight) if fit else (0.0, 0.0, 0.0, 0.0)),
         *region.outline.tolist(),
     ]
+
+
+def split_segments(
+    namer: Namer, candidates: list[Candidate]
+) -> tuple[list[Candidate], list[Trial]]:
+    """Cut what has no crease, such as a cone on a can of its width. Also return every trial."""
+    frame, result, trials = namer.frame, [], []
+    for whole in candidates:
+        is_poor = whole.fit and whole.fit.inliers < POOR_INLIERS and whole.confidence > CONFIDENCE
+        is_worth_it = is_poor and len(whole.region.pixels) > PIXELS and frame.spare_numbers
+        second = _second_half(frame, whole.region) if is_worth_it else None
+        if second is None:
+            result.append(whole)
+            continue
+        number, spare = int(whole.region.is_own.argmax()), frame.spare_numbers[-1]
+        frame.renumber(second, number, spare)
+        trial = trial_of(namer.name([number]), namer.name([spare]), whole, links=None)
+        trials.append(trial)
+        if chance_of_one_thing(namer, trial) > 0.5:
+            frame.renumber(second, spare, number)
+            result.append(whole)
+        else:
+            frame.spare_numbers.pop()
+            result += trial.pair
+    return result, trials
+
+
+def _second_half(frame: Frame, region: Region) -> np.ndarray | None:
+    """Fit a solid to each end of a region, and return the pixels that are nearer to the second."""
+    order = np.argsort(region.points @ principal_axes(region.points)[2])
+    count, points, gaps = round(END_SHARE * len(order)), frame.surface.points(region.pixels), []
+    for end in np.sort(order[:count]), np.sort(order[-count:]):
+        fit = _best_fit(
+            frame, replace(region, points=region.points[end], normals=region.normals[end])
+        )
+        if fit is None or fit.inliers < GOOD_INLIERS:
+            return None
+        overrun = np.maximum(residuals(fit.model, points), 0)
+        gaps.append(np.abs(residuals(fit.faces, points)) + OVERRUN_PENALTY * overrun)
+    second = region.pixels[gaps[1] < gaps[0]]
+    return second if FEWEST_PIXELS <= len(second) <= len(points) - FEWEST_PIXELS else None
+
+
+def _best_fit(frame: Frame, region: Region) -> Fit | None:
+    """Try the two shapes that the segmenter saw most of."""
+    likeliest = 1 + np.argsort(-frame.kinds(region.is_own)[1:-1])[:2]
+    fits = [fit_shape(frame, region, KINDS[k], FEW_STARTS + 1) for k in likeliest]
+    return max(filter(None, fits), key=lambda fit: fit.score, default=None)

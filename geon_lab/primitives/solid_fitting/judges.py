@@ -1,5 +1,6 @@
 """The fitter's three decisions, each made by small networks that were trained in simulation."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,17 @@ SHIPPED_JUDGES = Path(__file__).with_name("shipped_judges.npz")
 # Noise on the training evidence, in standard deviations: no judge may lean on a fine distinction
 # that only the simulator makes.
 JITTER = 0.2
+
+# What a judge is told: numbers, under names. A saved judge asks for the names that it learned from,
+# so more may be added, but the numbers under a name must never change their meaning.
+Evidence = dict[str, list[float]]
+Examples = dict[str, tuple[list[Evidence], list[bool]]]  # with the true answers, by question
+# Files of formats 2 and 3 list no names. Their judges learned from these, in this order.
+FIRST_EVIDENCE = {
+    "is_part": ["no_part", "seen", "piece", "stands", "exposed", "shape", "fit", "pose"],
+    "is_one_thing": ["between", "in_line", "large", "small", "union"],
+    "is_measured": ["part", "size", "near_end", "far_end"],
+}
 
 
 class Judges(BaseEstimator):
@@ -34,8 +46,8 @@ class Judges(BaseEstimator):
 
     Attributes
     ----------
-    networks_, means_, scales_ : dict
-        By question: its networks, and how its evidence is standardised.
+    evidence_, means_, scales_, networks_ : dict
+        By question: the names of its evidence, how that is standardised, and its networks.
     """
 
     def __init__(
@@ -48,11 +60,13 @@ class Judges(BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         return self  # a copy of a grouping stage keeps its trained judges
 
-    def fit(self, examples: dict[str, tuple[np.ndarray, np.ndarray]]) -> Self:
-        """Learn from each question's evidence, (n, d), and true answers, (n,)."""
+    def fit(self, examples: Examples) -> Self:
+        """Learn from each question's evidence and true answers."""
+        self.evidence_ = {question: list(rows[0]) for question, (rows, _) in examples.items()}
         self.networks_: dict[str, list[PatchNetwork]] = {}
         self.means_, self.scales_ = {}, {}
-        for question, (evidence, answers) in examples.items():
+        for question, (rows, answers) in examples.items():
+            evidence = self._table(question, rows).astype(np.float32)
             self.means_[question] = mean = evidence.mean(axis=0)
             # Evidence that never varied has taught nothing, and must count for nothing.
             scale = np.where(np.ptp(evidence, axis=0) > 0, evidence.std(axis=0), np.inf)
@@ -61,18 +75,28 @@ class Judges(BaseEstimator):
             for seed in range(self.members):
                 jitter = np.random.default_rng(seed).normal(0, JITTER, standard.shape)
                 network = PatchNetwork(self.hidden, self.rounds, random_state=seed)
-                self.networks_[question].append(network.fit(standard + jitter, answers))
+                self.networks_[question].append(network.fit(standard + jitter, np.array(answers)))
         return self
 
-    def probabilities(self, question: str, evidence: list[list[float]]) -> np.ndarray:
+    def probabilities(self, question: str, rows: Iterable[Evidence]) -> np.ndarray:
         """Return the probability of "yes" for each row of evidence."""
-        standard = (np.array(evidence) - self.means_[question]) / self.scales_[question]
+        standard = (self._table(question, rows) - self.means_[question]) / self.scales_[question]
         answers = [network.predict_proba(standard)[:, 1] for network in self.networks_[question]]
         return sum(answers[1:], answers[0]) / len(answers)
 
     def save(self, path: str | Path) -> None:
         """Write the judges as an ``.npz`` file."""
         save_estimator(path, self, [PatchNetwork])
+
+    def _table(self, question: str, rows: Iterable[Evidence]) -> np.ndarray:
+        names = getattr(self, "evidence_", FIRST_EVIDENCE)[question]
+        try:
+            return np.array([[value for name in names for value in row[name]] for row in rows])
+        except KeyError as error:
+            raise ValueError(
+                f"these judges learned from the evidence {error}, which this release does not "
+                "gather; set_params(grouping__judges=None) takes the shipped judges"
+            ) from error
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Give each part its final size, hidden sides included."""
+"""Give each part its final sizes, hidden sides included, and tell which of them are guesses."""
 
 import math
 from collections.abc import Sequence
@@ -16,19 +16,22 @@ from geon_lab.primitives.solid_fitting.fitting import (
     with_ends,
 )
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
+from geon_lab.primitives.solid_fitting.judges import Evidence, Judges
 from geon_lab.primitives.solid_fitting.model import (
+    FREE,
     HIGH,
     LOW,
+    UPRIGHT,
     Model,
     extent,
     nearest_faces,
+    noise_along_normals,
+    refine,
     residuals,
 )
-from geon_lab.primitives.solid_fitting.naming import Candidate
-from geon_lab.primitives.solid_fitting.pixel_sets import spread
-from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
-from geon_lab.primitives.solid_fitting.shapes import FITTED
-from geon_lab.primitives.solid_fitting.shapes.box import bounding_box
+from geon_lab.primitives.solid_fitting.naming import Candidate, log_odds
+from geon_lab.primitives.solid_fitting.shapes import FITTED, bounding_box
+from geon_lab.primitives.solid_fitting.surface import spread
 
 POINTS = 600  # for the last fit
 HANGING = 0.02  # of the depth: how far behind a neighbour a pixel of a solid may lie
@@ -39,6 +42,9 @@ LONGEST_DROP = 4.0  # widths: how far down to a support a hidden side is taken
 BODIES = (0.6, 0.3, 0.15)  # depths to try for a lone face, as shares of its width
 UPRIGHT_SHARE = 0.8  # of a poor free fit's score, at which the upright one is taken
 SEEN_THROUGH = 0.1  # the share of a hidden extension that may be so, by noise
+
+SURE_SIZE = 0.9  # a size that is less likely than this to be right is called guessed
+WIDEST_SPAN = 1.5  # of a size: points that reach further are outliers, however far
 
 
 class Measured(NamedTuple):
@@ -162,3 +168,51 @@ def slab(model: Model, end: int, axis: int, reach: float) -> Model:
     piece.bounds[1 - end, axis] = model.bounds[end, axis]
     is_flat = (end, axis) in ((LOW, 2), (HIGH, 2)) and not model.bulge
     return piece if is_flat and not (model.taper and end == HIGH) else piece._replace(radius=np.inf)
+
+
+def guessed_sizes(judges: Judges, evidence: dict[str, Evidence]) -> tuple[str, ...]:
+    """Return the names of the sizes that the judge doubts."""
+    sureness = judges.probabilities("is_measured", evidence.values())
+    return tuple(name for name, sure in zip(evidence, sureness, strict=True) if sure < SURE_SIZE)
+
+
+def size_evidence(frame: Frame, part: Candidate, measured: Measured) -> dict[str, Evidence]:
+    """Return, for each size by its name, what tells whether the image shows it."""
+    region, fit, lengths = part.region, part.fit, measured.model.lengths
+    if fit is None:
+        return {}
+    spans = np.ptp(measured.model.local(region.points), axis=0) / lengths
+    about_part = [
+        *(float(fit.shape == shape) for shape in ("box", "cone", "cylinder")),
+        *map(log_odds, (part.confidence, fit.inliers)),
+        *map(math.log, (len(region.pixels), region.pitch, region.tolerance)),
+        *fit.sight,
+        *region.outline.tolist(),
+        float(fit.is_upright),
+        float(np.isfinite(fit.faces.bounds).sum()),  # faces seen
+    ]
+    evidence = {}
+    for name, axis in FITTED[fit.shape].sizes(measured.model).items():
+        near, far = sorted(_about_end(frame, region, fit, measured, e, axis) for e in (LOW, HIGH))
+        span = min(spans[:2].max() if name == "radius" else spans[axis], WIDEST_SPAN)
+        length = math.log(lengths[axis]), math.log(lengths[axis] / lengths.max())
+        size = [float(name == "radius"), *length, span]
+        evidence[name] = {"part": about_part, "size": size, "near_end": near, "far_end": far}
+    return evidence
+
+
+def _about_end(
+    frame: Frame, region: Region, fit: Fit, measured: Measured, end: int, axis: int
+) -> list[float]:
+    (seen, model), ground = measured, region.ground
+    outward, clearance = model.outward(end, axis), 1.0
+    if ground and outward @ ground.normal < -LEVEL:
+        foot = extent(model, ground.normal)[0]
+        clearance = abs(foot - ground.point @ ground.normal) / SIZE_PRECISION
+    return [
+        float(outward @ (model.center / np.linalg.norm(model.center))),  # does it face away?
+        float(np.isfinite(fit.faces.bounds[end, axis])),  # was its face seen?
+        math.tanh(abs(model.bounds[end, axis] - seen.bounds[end, axis]) / SIZE_PRECISION),
+        math.tanh(clearance),
+        *frame.sight(region, slab(model, end, axis, SIZE_PRECISION)),  # could it hide more?
+    ]

@@ -1,16 +1,23 @@
-"""One formula for the surface of every primitive, and what follows from it."""
+"""One formula for the surface of every primitive, and how it is moved onto points."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from geon_lab.geometry.solids import rotation_from_axis
-from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.kernels import kernel, solve
 
 LOW, HIGH = 0, 1  # the two ends of an axis: the rows of `Model.bounds`
 GAP_PRECISION = 1e-3  # metres
 
 frame_about = kernel(rotation_from_axis)
+
+# Damping holds still the unknowns that the points say nothing about. They are a shift (3), a
+# turn (3), the radius and the taper; a turn moves a point only by its lever, some 5 cm.
+FREE = np.array([0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4])
+UPRIGHT = np.where(np.isin(np.arange(8), [3, 4]), 1e9, FREE)  # the third axis may not tilt
+GRAZING = 0.2  # the cosine below which a ray may miss the solid altogether
+STEPS = 7  # Gauss-Newton has all but stopped by then
 
 
 class Model(NamedTuple):
@@ -19,28 +26,14 @@ class Model(NamedTuple):
     With (x, y, z) measured along its axes from its origin, the round side is
 
         √(x² + y² + bulge · z²) ≤ radius − taper · z
-
-    Attributes
-    ----------
-    axes : ndarray, shape (3, 3)
-        Its axes, as columns.
-    origin : ndarray, shape (3,)
-    bounds : ndarray, shape (2, 3)
-        The `LOW` and `HIGH` end of each axis. An infinite bound leaves that side open.
-    radius : float
-        Infinite for a box, which has no round side.
-    taper : float
-        Not 0 only for a cone.
-    bulge : float
-        1 for a sphere, and otherwise 0.
     """
 
-    axes: np.ndarray
+    axes: np.ndarray  # (3, 3), as columns
     origin: np.ndarray
-    bounds: np.ndarray
-    radius: float = np.inf
-    taper: float = 0.0
-    bulge: float = 0.0
+    bounds: np.ndarray  # (2, 3): the LOW and HIGH end of each axis; infinite leaves that side open
+    radius: float = np.inf  # a box has no round side
+    taper: float = 0.0  # not 0 only for a cone
+    bulge: float = 0.0  # 1 for a sphere
 
     @property
     def lengths(self) -> np.ndarray:
@@ -144,3 +137,66 @@ def gap_between(a: Model, b: Model) -> float:
         step = closest - between
         between += min(max(-(between @ step) / (step @ step), 0.0), 1.0) * step
     return gap
+
+
+@kernel
+def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarray) -> Model:
+    """Return the model after a few damped Gauss-Newton steps on its residuals."""
+    axes, origin, bounds, radius, taper, bulge = model
+    axes, origin, rows = axes.copy(), origin.copy(), np.empty((len(points), 9))
+    for step in range(STEPS):
+        scale = tolerance * (0.5 + 2.0 * 0.5**step)  # forgiving at first, then strict
+        cosine = 1 / np.sqrt(1 + taper**2)
+        found, places, faces = nearest_faces(
+            Model(axes, origin, bounds, radius, taper, bulge), points
+        )
+        for i, d in enumerate(found):
+            x, y, z = places[i, 0], places[i, 1], places[i, 2]
+            nx, ny, nz, widen = faces[i, 0], faces[i, 1], faces[i, 2], faces[i, 3] * cosine
+            # How fast the surface gains on the point: n for a shift, p × n for a turn.
+            tx, ty, tz = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
+            row = (nx, ny, nz, tx, ty, tz, widen, widen * (d * nz - z) if taper else 0.0, d)
+            root_weight = 1 / (1 + (d / scale) ** 2)  # Geman and McClure's
+            for j in range(9):
+                rows[i, j] = root_weight * row[j]
+        products = rows.T @ rows  # JᵀWJ, and JᵀWd in the last column
+        for j in range(8):
+            products[j, j] += damping[j]
+        change = solve(products[:8, :8], products[:8, 8:])
+        for j in range(3):
+            for k in range(3):
+                origin[k] += change[j, 0] * axes[k, j]
+            _turn(axes, (j + 1) % 3, (j + 2) % 3, change[3 + j, 0])
+        radius, taper = radius + change[6, 0], taper + change[7, 0]
+    return Model(axes, origin, bounds, radius, taper, bulge)
+
+
+@kernel
+def noise_along_normals(model: Model, points: np.ndarray) -> np.ndarray:
+    """Move each point to where its ray meets the solid, plus its error along the normal there.
+
+    Noise acts along the rays. Taking it as square to a curved surface would shrink every radius.
+    """
+    hits, moved = points.copy(), points.copy()
+    for _ in range(3):  # Newton's method along each ray
+        found, _places, faces = nearest_faces(model, hits)
+        normals = np.ascontiguousarray(faces[:, :3]) @ model.axes.T
+        for i in range(len(points)):
+            approach = 0.0  # n · p, which is negative on a face that the camera sees
+            for k in range(3):
+                approach += normals[i, k] * points[i, k]
+            if approach < -GRAZING * points[i, 2]:
+                for k in range(3):
+                    hits[i, k] -= found[i] / approach * points[i, k]
+                error = (1 - hits[i, 2] / points[i, 2]) * approach
+                for k in range(3):
+                    moved[i, k] = hits[i, k] + error * normals[i, k]
+    return moved
+
+
+@kernel
+def _turn(axes: np.ndarray, a: int, b: int, angle: float) -> None:
+    cosine, sine = np.cos(angle), np.sin(angle)
+    for k in range(3):
+        first, second = axes[k, a], axes[k, b]
+        axes[k, a], axes[k, b] = cosine * first + sine * second, cosine * second - sine * first

@@ -1,16 +1,16 @@
 """Name a region: fit the shapes that the two networks suggest, and weigh the evidence."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.evidence import about_fit, about_region
 from geon_lab.primitives.solid_fitting.fitting import Fit, exposed_body, fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
-from geon_lab.primitives.solid_fitting.judges import Judges
-from geon_lab.primitives.solid_fitting.pixel_sets import spread
-from geon_lab.primitives.solid_fitting.segmenter import KINDS
+from geon_lab.primitives.solid_fitting.judges import Evidence, Judges
+from geon_lab.primitives.solid_fitting.segmenting import KINDS
 from geon_lab.primitives.solid_fitting.shapes import FITTED
+from geon_lab.primitives.solid_fitting.surface import spread
 from geon_lab.primitives.stages import Scorer
 
 # A shape is fitted if the two networks give it this probability on average; or the lower one, while
@@ -26,6 +26,11 @@ VOTE_FLOOR = 0.005  # added to every score, so that no single patch has a veto
 FEWEST_PIXELS = 64  # in a region worth naming
 HOPELESS = 0.1  # the segmenter's probability of any primitive, below which a region is left
 
+LEAST_PROBABILITY = 0.005  # keeps log odds finite
+CERTAIN = 8  # log odds beyond which the segmenter tells us nothing more
+FEW_LINKS = 3  # added to a count of links, so that one or two of them prove little
+LONE_LEAD = 0.3  # the lead in score of a fit that had no rival
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -35,7 +40,7 @@ class Candidate:
     shape: str | None = None
     confidence: float = 0.0
     fit: Fit | None = None
-    evidence: dict[str, list[float]] = field(default_factory=dict)  # for each fitted shape
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # for each fitted shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +79,8 @@ class Namer:
         if not fits:
             return Candidate(region)
         common = about_region(self.frame, region, kinds, votes, exposed)
-        evidence = {fit.shape: common + about_fit(region, fit, fits, kinds, votes) for fit in fits}
-        confidences = self.judges.probabilities("is_part", list(evidence.values()))
+        evidence = {fit.shape: common | about_fit(region, fit, fits, kinds, votes) for fit in fits}
+        confidences = self.judges.probabilities("is_part", evidence.values())
         best = fits[confidences.argmax()]
         return Candidate(region, best.shape, float(confidences.max()), best, evidence)
 
@@ -110,3 +115,49 @@ def _pooled(scores: np.ndarray) -> np.ndarray:
     """The geometric mean of each class's scores, scaled to sum to 1."""
     pooled = np.exp(np.log(scores + VOTE_FLOOR).mean(axis=0))
     return pooled / pooled.sum()
+
+
+def log_odds(probability: float) -> float:
+    """Return ln(p / (1 − p)), kept finite."""
+    return math.log((probability + LEAST_PROBABILITY) / (1 - probability + LEAST_PROBABILITY))
+
+
+def about_region(
+    frame: Frame, region: Region, kinds: dict[str, float], votes: dict[str, float], exposed: float
+) -> Evidence:
+    """Return the evidence that all of a region's fits share."""
+    own, ground = region.is_own, region.ground
+    links_out = frame.link_counts[own][:, ~own].sum(axis=0)
+    ties = frame.agreement[own][:, ~own].sum(axis=0)  # to each other segment
+    heights = (region.points - ground.point) @ ground.normal if ground else np.ones(1)
+    doubts = kinds["background"], kinds["other"], votes.get("background", 0)
+    return {
+        "no_part": [log_odds(p) for p in doubts],
+        "seen": [
+            *map(math.log, (len(region.pixels), region.pitch, region.tolerance / region.width)),
+            *region.outline.tolist(),
+            float(np.minimum(frame.opinions.is_thing.ravel()[region.inner], CERTAIN).mean()),
+        ],
+        "piece": [
+            float((ties / (links_out + FEW_LINKS)).max()),
+            log_odds(float(ties.sum() / (ties.sum() + len(region.pixels)))),
+        ],
+        "stands": np.tanh(np.array([heights.min(), heights.max()]) / region.width).tolist(),
+        "exposed": [math.sqrt(exposed)],
+    }
+
+
+def about_fit(
+    region: Region, fit: Fit, fits: list[Fit], kinds: dict[str, float], votes: dict[str, float]
+) -> Evidence:
+    """Return the evidence on one of a region's ``fits``."""
+    rival_score = max([0, *(other.score for other in fits if other is not fit)])
+    lead = max(fit.score, 0) - rival_score if len(fits) > 1 else LONE_LEAD
+    return {
+        "shape": [
+            *(float(fit.shape == kind) for kind in KINDS[1:-1]),
+            *map(log_odds, (kinds.get(fit.shape, kinds["other"]), votes[fit.shape])),
+        ],
+        "fit": [log_odds(fit.inliers), *fit.sight, math.sqrt(fit.sight.empty), lead],
+        "pose": [float(fit.is_upright), *np.log(np.sort(fit.model.lengths) / region.width)],
+    }

@@ -49,17 +49,7 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        """Learn from patches and their labels.
-
-        Parameters
-        ----------
-        x : ndarray, shape (n, d)
-        y : ndarray, shape (n,)
-
-        Returns
-        -------
-        self
-        """
+        """Learn from patches, (n, d), and their labels."""
         from sklearn.neural_network import MLPClassifier  # only training needs it
 
         x = np.asarray(x, dtype=np.float32)
@@ -85,17 +75,7 @@ class PatchNetwork(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        """Score patches.
-
-        Parameters
-        ----------
-        x : ndarray, shape (n, d)
-
-        Returns
-        -------
-        ndarray, shape (n, len(classes_))
-            The probability of each class.
-        """
+        """Return the probability of each class for each patch."""
         for weights, bias in zip(self.weights_[:-1], self.biases_[:-1], strict=True):
             x = np.maximum(x @ weights + bias, 0)
         logits = x @ self.weights_[-1] + self.biases_[-1]

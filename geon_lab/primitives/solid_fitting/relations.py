@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from geon_lab.geometry.planes import Plane
 from geon_lab.primitives.scene_model import IMAGE_UP, LEVEL, Relation, Support
 from geon_lab.primitives.solid_fitting.model import Model, extent, gap_between
-from geon_lab.primitives.solid_fitting.planes import Plane
 
 TOUCHING = 0.008  # metres: a gap this narrow cannot be told from none
 RESTING = 0.02  # metres between a part and a plane that it may rest on; cameras bend planes

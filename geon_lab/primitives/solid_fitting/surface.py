@@ -11,33 +11,29 @@ import numpy as np
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.solid_fitting.kernels import kernel, solve
-from geon_lab.primitives.solid_fitting.noise import smoothed
 
 DEPTH_JUMP = 0.03  # of the depth: neighbouring pixels that differ by more are on two surfaces
 PINHOLE_POINTS = 40  # enough to fit a pinhole's six numbers
 CHORD = 3  # pixels to either side over which a normal is taken: about a centimetre
+GOLDEN = (0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1  # each falls in the widest gap so far
+
+MEDIAN_SIZE = 0.6745  # the median of |x| for a standard normal x
+MOST_ROUNDS = 5  # of smoothing; more would flatten a small can
+IN_LINE = 7.0  # σ: three pixels that bend by more than this, and a pitch, straddle an edge
+RIPPLE_ARM = 4  # pixels, about a centimetre: a stereo camera's errors are alike over less
+STEEPEST = 0.06  # of the depth: a larger step over that arm has left the surface
+SAME_RANGE = 0.25  # of the depth: noise is taken from the pixels about as far away as the part
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The working grid: each pixel stands for ``step`` × ``step`` pixels of the image.
-
-    Attributes
-    ----------
-    step : int
-    focal : float
-        The focal length, in working pixels.
-    rays : ndarray, shape (h, w, 2)
-        x / z and y / z, also where nothing returned.
-    raw, depth : ndarray, shape (h, w)
-        z in metres, as measured and smoothed.
-    """
+    """The working grid: each pixel stands for ``step`` × ``step`` pixels of the image."""
 
     step: int
-    focal: float
-    rays: np.ndarray
-    raw: np.ndarray
-    depth: np.ndarray
+    focal: float  # in working pixels
+    rays: np.ndarray  # (h, w, 2): x / z and y / z, also where nothing returned
+    raw: np.ndarray  # (h, w): z in metres, as measured
+    depth: np.ndarray  # the same, smoothed
 
     @classmethod
     def from_image(cls, image: RangeImage, max_pixels: int) -> Self:
@@ -62,6 +58,13 @@ class Surface:
         if self.step == 1:
             return labels * (image.depth > 0)
         return _enlarge(labels, self.depth, np.asarray(image.depth, np.float32), self.step)
+
+
+def spread(pixels: np.ndarray, count: int) -> np.ndarray:
+    """Return at most ``count`` (up to 4,096) of the pixels, so that any first few are spread."""
+    if len(pixels) <= count:
+        return pixels[np.argsort(GOLDEN[: len(pixels)])]
+    return pixels[(GOLDEN[:count] * len(pixels)).astype(np.intp)]
 
 
 def working_step(image: RangeImage, max_pixels: int) -> int:
@@ -185,10 +188,8 @@ def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int)
                 continue
             for r in range(row * step, (row + 1) * step):
                 for c in range(column * step, (column + 1) * step):
-                    label, gap = (
-                        own,
-                        abs(full[r, c] - depth[row, column]) - DEPTH_JUMP / 3 * full[r, c],
-                    )
+                    label = own
+                    gap = abs(full[r, c] - depth[row, column]) - DEPTH_JUMP / 3 * full[r, c]
                     if not inside and gap > 0:
                         for i, j in ((above, column), (below, column), (row, left), (row, right)):
                             other = abs(full[r, c] - depth[i, j])
@@ -196,3 +197,55 @@ def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int)
                                 label, gap = labels[i, j], other
                     enlarged[r, c] = label if full[r, c] > 0 else 0
     return enlarged
+
+
+def smoothed(depth: np.ndarray, focal: float) -> np.ndarray:
+    """Return the depth with its grain averaged away, and its slopes and edges kept."""
+    # A second difference ignores slope; for independent errors its variance is (1 + 4 + 1) σ².
+    bends = (depth[::5, :-2:3] + depth[::5, 2::3]) / depth[::5, 1:-1:3] - 2
+    grain = _median_size(bends) / np.sqrt(6)  # σ / z
+    # Grain that is large beside the spacing of the pixels, z / focal, needs more rounds.
+    for _ in range(min(int(2 + grain * focal), MOST_ROUNDS)):
+        depth = _smooth_once(depth, IN_LINE * grain + 1 / focal)
+    return depth
+
+
+class Ripple:
+    """The noise that smoothing leaves. Call it with a depth for σ there, in metres."""
+
+    def __init__(self, depth: np.ndarray) -> None:
+        errors, depths = [], []
+        for lines in depth[::6, ::RIPPLE_ARM], depth.T[::6, ::RIPPLE_ARM]:
+            steps = np.diff(lines)
+            steps[np.abs(steps) > STEEPEST * lines[:, 1:]] = np.nan
+            # A third difference ignores curvature too; its variance is (1 + 9 + 9 + 1) σ².
+            errors.append(np.diff(steps, 2) / np.sqrt(20))
+            depths.append(lines[:, 1:-2])
+        self._errors, self._depths = np.append(*errors), np.append(*depths)
+
+    def __call__(self, depth: float) -> float:
+        return _median_size(self._errors[np.abs(self._depths - depth) < SAME_RANGE * depth])
+
+
+def _median_size(errors: np.ndarray) -> float:
+    """Estimate σ in a way that edges, which are few, cannot upset."""
+    sizes = np.abs(errors[np.isfinite(errors)])
+    middle = len(sizes) // 2
+    return float(np.partition(sizes, middle)[middle]) / MEDIAN_SIZE if len(sizes) else 0.0
+
+
+@kernel
+def _smooth_once(depth: np.ndarray, largest_bend: float) -> np.ndarray:
+    """Average each pixel with its neighbours, across and then down, where the three are in line.
+
+    Taking both neighbours or neither keeps slopes unbiased and edges sharp.
+    """
+    z, limit = depth.ravel(), np.float32(largest_bend)
+    for shift in (1, depth.shape[1]):
+        result = z.copy()
+        before, here, after, out = z[: -2 * shift], z[shift:-shift], z[2 * shift :], result[shift:]
+        for i in range(len(here)):
+            bend = before[i] + after[i] - here[i] - here[i]
+            out[i] = here[i] + (bend / np.float32(3) if abs(bend) < limit * here[i] else 0)
+        z = result
+    return z.reshape(depth.shape)

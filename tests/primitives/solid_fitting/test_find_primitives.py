@@ -9,9 +9,8 @@ from scipy.spatial.transform import Rotation
 import geon_lab as gl
 from geon_lab.experiments.scenes import scene_sets
 from geon_lab.experiments.scenes.scene_scores import fit_errors, score_scene, summarize
-from geon_lab.experiments.scenes.uncropped import score_frames, summarize_frames, uncropped_frames
 from geon_lab.primitives.recognizer import SHIPPED
-from geon_lab.primitives.solid_fitting.segmenter import SHIPPED_SEGMENTER
+from geon_lab.primitives.solid_fitting.segmenting import SHIPPED_SEGMENTER
 from geon_lab.simulation.noise import REALSENSE, SR4000Model, StereoModel
 from geon_lab.simulation.scenes import simulate, wall
 from geon_lab.simulation.tabletop import moved, viewpoint
@@ -180,21 +179,6 @@ def test_real_kinect_scenes(real_data):
     real_data("range/osd")
     result = scores(map(scene_sets.osd_scene, scene_sets.osd_names("learn")[::2]))
     assert min(result[name] for name in ("named", "whole", "tight", "precision")) >= 95
-
-
-@pytest.mark.parametrize("group", ["tables", "hots", "bins"])
-def test_real_uncropped_frames(real_data, group):
-    real_data("range/wild")
-    frames = list(uncropped_frames(group))
-    result = summarize_frames(
-        *score_frames(frames, lambda im, _: gl.find_primitives(im)), len(frames)
-    )
-    assert min(result["whole"], result["precision"]) >= 83
-
-
-def test_real_balls_are_spheres(real_data):
-    real_data("range/edinburgh")
-    assert scores(scene_sets.edinburgh_scenes())["named"] >= 90
 
 
 def test_real_sr4000_cartons_are_boxes_and_the_floor_is_nothing(real_data):

@@ -8,14 +8,17 @@ from geon_lab.experiments.scenes.scene_scores import fit_errors
 from geon_lab.geometry.camera import Camera
 from geon_lab.primitives.solid_fitting.fitting import closed, with_ends
 from geon_lab.primitives.solid_fitting.model import (
+    FREE,
+    UPRIGHT,
     Model,
     extent,
     farthest,
     gap_between,
+    noise_along_normals,
     open_bounds,
+    refine,
     residuals,
 )
-from geon_lab.primitives.solid_fitting.refinement import FREE, UPRIGHT, noise_along_normals, refine
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.simulation.raycast import render
 

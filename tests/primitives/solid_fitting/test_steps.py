@@ -8,23 +8,24 @@ from sklearn.base import clone
 
 import geon_lab as gl
 from geon_lab.experiments.scenes.recognizer_recipe import calibrate
+from geon_lab.primitives.migrations import FROM_FORMAT_1
 from geon_lab.primitives.solid_fitting.fitting import fit_shape
-from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.frame import Frame, survey
 from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
-from geon_lab.primitives.solid_fitting.joining import join_pieces
+from geon_lab.primitives.solid_fitting.joining import join_pieces, split_segments
 from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
 from geon_lab.primitives.solid_fitting.measuring import measure_parts
-from geon_lab.primitives.solid_fitting.migrations import FROM_FORMAT_1
 from geon_lab.primitives.solid_fitting.naming import Namer
-from geon_lab.primitives.solid_fitting.noise import Ripple, smoothed
-from geon_lab.primitives.solid_fitting.pixel_sets import survey
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
-from geon_lab.primitives.solid_fitting.relief import relief_maps
-from geon_lab.primitives.solid_fitting.segmenter import LINKS, Opinions, at_nodes
-from geon_lab.primitives.solid_fitting.segments import segment
+from geon_lab.primitives.solid_fitting.segmenting import (
+    LINKS,
+    Opinions,
+    at_nodes,
+    relief_maps,
+    segment,
+)
 from geon_lab.primitives.solid_fitting.shapes import FITTED
-from geon_lab.primitives.solid_fitting.splitting import split_segments
-from geon_lab.primitives.solid_fitting.surface import Surface
+from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, smoothed
 from geon_lab.simulation.noise import StereoModel, smooth_noise
 from geon_lab.simulation.scenes import simulate, wall
 from geon_lab.simulation.tabletop import moved, viewpoint
@@ -144,11 +145,24 @@ def test_the_ends_are_joined_measured_and_related(namer, pieces):
     assert [kind for _, kind, _ in relate([nearer, post], support.normal)] == ["beside"]
 
 
-def test_a_judge_learns_probabilities_and_ignores_what_never_varied():
-    x = np.column_stack([RNG.uniform(0, 1, 4000), np.ones(4000)])
-    judges = Judges().fit({"is_part": (x, RNG.random(4000) < x[:, 0])})
-    answers = clone(judges).probabilities("is_part", [[0.2, 1], [0.8, 1], [0.8, 50]])
-    assert answers == pytest.approx([0.2, 0.8, 0.8], abs=0.06)
+@pytest.fixture(scope="module")
+def judges():
+    rng = np.random.default_rng(0)
+    chances = rng.random(4000)
+    rows = [{"chance": [chance], "constant": [1]} for chance in chances]
+    return Judges(members=1).fit({"is_part": (rows, rng.random(4000) < chances)})
+
+
+def test_a_judge_learns_probabilities_and_ignores_what_never_varied(judges):
+    rows = [{"chance": [a], "constant": [b]} for a, b in [(0.2, 1), (0.8, 1), (0.8, 50)]]
+    assert clone(judges).probabilities("is_part", rows) == pytest.approx([0.2, 0.8, 0.8], abs=0.06)
+
+
+def test_a_judge_reads_its_evidence_by_name_or_refuses(judges):
+    reordered = {"new": [7], "constant": [1], "chance": [0.2]}
+    assert judges.probabilities("is_part", [reordered]) == pytest.approx([0.2], abs=0.06)
+    with pytest.raises(ValueError, match="evidence 'chance'"):
+        judges.probabilities("is_part", [{"odds": [0.2], "constant": [1]}])
 
 
 def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path):

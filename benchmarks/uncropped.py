@@ -1,7 +1,7 @@
-"""Whole frames from many depth cameras, and their scores. None of them trains anything.
+"""Real frames that `geon-lab download` does not fetch, and their scores. None trains anything.
 
-A group is a folder of ``NAME_depth.png`` and ``NAME_label.png``, with ``frames.csv`` for the
-cameras and ``objects.csv`` for the objects' shapes and sizes.
+A group of uncropped frames is a folder of ``NAME_depth.png`` and ``NAME_label.png``, with
+``frames.csv`` for the cameras and ``objects.csv`` for the objects' shapes and sizes.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from geon_lab.experiments.scenes.scene_scores import IGNORED, score_scene
-from geon_lab.experiments.scenes.scene_sets import read_depth_and_labels
+from geon_lab.experiments.scenes.scene_sets import Labelled, read_depth_and_labels
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.paths import data_folder
@@ -22,6 +22,7 @@ from geon_lab.primitives.solid_fitting.measuring import SIZE_PRECISION
 GROUPS = ("tables", "hots", "bins", "empty")
 LEAST_PIXELS = 1000  # with a return, for an object to be scored
 EDGES = ["edge_1", "edge_2", "edge_3"]
+EDINBURGH_CAMERA = Camera(518.858, 519.470, 324.582, 252.736, 640, 480)
 
 Finder = Callable[[RangeImage, np.ndarray], SceneModel]
 
@@ -36,17 +37,7 @@ class UncroppedFrame(NamedTuple):
 
 
 def uncropped_frames(group: str) -> Iterator[UncroppedFrame]:
-    """Read one group of frames from ``range/wild`` in the data folder.
-
-    Parameters
-    ----------
-    group : str
-        One of `GROUPS`.
-
-    Yields
-    ------
-    UncroppedFrame
-    """
+    """Read one group of frames from ``range/wild`` in the data folder."""
     folder = data_folder() / "range" / "wild" / group
     objects = pd.read_csv(folder / "objects.csv").replace({"shape": {"unscored": "other"}})
     for row in pd.read_csv(folder / "frames.csv").itertuples():
@@ -54,6 +45,15 @@ def uncropped_frames(group: str) -> Iterator[UncroppedFrame]:
         image = RangeImage.from_depth(depth, Camera(row.fx, row.fy, row.cx, row.cy), row.depth_unit)
         own = objects[objects["frame"] == row.frame].set_index("id")
         yield UncroppedFrame(row.frame, image, labels, own)
+
+
+def edinburgh_scenes() -> Iterator[Labelled]:
+    """Yield eight Kinect views of three balls and a polyhedron, with no background."""
+    for view in range(1, 16, 2):
+        tenths, labels = read_depth_and_labels(f"edinburgh/view{view:02}")
+        image = RangeImage.from_depth(tenths / 10_000, EDINBURGH_CAMERA)
+        shapes = {1: "other", 2: "sphere", 3: "sphere", 4: "sphere"}
+        yield Labelled(image, np.where(labels, labels, IGNORED), shapes, least_pixels=300)
 
 
 def score_frames(frames: Iterable[UncroppedFrame], find: Finder) -> tuple[pd.DataFrame, ...]:

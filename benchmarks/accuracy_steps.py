@@ -1,0 +1,118 @@
+"""What each step of find_primitives is worth: take it out, and score the same frames again.
+
+The judges are not trained again, so a loss is that of the step and of their reliance on it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from uncropped import LEAST_PIXELS, uncropped_frames
+
+from geon_lab import find_primitives
+from geon_lab.experiments.scenes.scene_scores import IGNORED, score_scene, size_errors
+from geon_lab.experiments.scenes.scene_sets import Labelled, osd_names, osd_scene, simulated_scenes
+from geon_lab.primitives.solid_fitting import grouping, measuring, naming, segmenting
+from geon_lab.primitives.solid_fitting.judges import Judges
+
+SIMULATED = {"tabletop": 100, "suspended": 100, "untidy": 100}
+ASK_JUDGES = Judges.probabilities
+
+
+def by_rule(question, rule):
+    """Let a rule on the evidence stand in for one judge."""
+
+    def probabilities(judges, asked, rows):
+        if asked != question:
+            return ASK_JUDGES(judges, asked, rows)
+        return np.array([float(rule(row)) for row in rows])
+
+    return patch.object(Judges, "probabilities", probabilities)
+
+
+def segmenters_votes(namer, region, _):
+    kinds = dict(zip(segmenting.KINDS, namer.frame.kinds(region.is_own), strict=True))
+    kinds["background"] += kinds.pop("other")
+    return kinds
+
+
+def inliers_less_empty(evidence):
+    odds, empty, *_ = evidence["fit"]
+    return 1 / (1 + np.exp(-odds)) - empty
+
+
+def unchanged(_, candidates):
+    return candidates, []
+
+
+WITHOUT = {
+    "nothing": nullcontext(),
+    "the patch classifier": patch.object(naming.Namer, "votes", segmenters_votes),
+    "splitting": patch.object(grouping, "split_segments", unchanged),
+    "joining": patch.object(grouping, "join_pieces", unchanged),
+    "standing leaning solids up": patch.object(grouping, "stood_up", lambda _, part: part),
+    "the last fit": patch.object(measuring, "_as_seen", lambda _, part: part.fit.model),
+    "hidden sides": patch.object(measuring, "_completed", lambda _, __, ___, model, ____: model),
+    "the judge of parts": by_rule("is_part", inliers_less_empty),
+    # Two pieces are one thing if their union is a likelier part than the larger is alone.
+    "the judge of joins": by_rule("is_one_thing", lambda e: e["union"][0] > e["large"][0]),
+    # A size is measured if the points span most of it.
+    "the judge of sizes": by_rule("is_measured", lambda e: e["size"][-1] > 0.8),
+}
+
+
+def real_scenes() -> Iterator[Labelled]:
+    yield from map(osd_scene, osd_names())
+    for group in ("tables", "hots", "bins"):
+        for _, image, labels, objects in uncropped_frames(group):
+            labels = np.where(np.isfinite(image.depth), labels, IGNORED)
+            yield Labelled(image, labels, objects["shape"].to_dict(), (), LEAST_PIXELS)
+
+
+def counts_of(truth: Labelled) -> Counter:
+    scene = find_primitives(truth.image)
+    objects, parts = score_scene(scene, *truth[1:])
+    counts = Counter(objects=len(objects), whole=sum(row["whole"] for row in objects))
+    counts["false_parts"] = sum(not row["right"] for row in parts)
+    for row in objects:
+        if row["whole"] and truth.solids:
+            part = scene.parts[row["part"] - 1]
+            for name, error in size_errors(part.solid, truth.solids[row["object"] - 1]).items():
+                counts["sizes_within_5_mm"] += error <= 0.005
+                counts["guessed"] += name in part.guessed
+                counts["wrong_sizes"] += (
+                    error > measuring.SIZE_PRECISION and name not in part.guessed
+                )
+    return counts
+
+
+def score(scenes: Iterable[Labelled]) -> pd.DataFrame:
+    totals, run_network = defaultdict(Counter), segmenting.run_network
+    for truth in scenes:
+        answers = {}  # the segmenter is the slow part, and mostly sees the same in every trial
+
+        def remembered(path, maps, answers=answers):
+            if (key := maps[3, ::2].tobytes()) not in answers:
+                answers[key] = run_network(path, maps)
+            return answers[key]
+
+        for step, change in WITHOUT.items():
+            with change, patch.object(segmenting, "run_network", remembered):
+                totals[step].update(counts_of(truth))
+    return pd.DataFrame(totals).T.rename_axis("without")
+
+
+def main() -> None:
+    simulated = (s for name, count in SIMULATED.items() for s in simulated_scenes(name, count))
+    tables = {"real": score(real_scenes()), "simulated": score(simulated)}
+    table = pd.concat(tables, names=["set"]).astype("Int64")
+    table.to_csv(Path(__file__).parent / "tables/scene_steps.csv")
+    print(table.to_string())
+
+
+if __name__ == "__main__":
+    main()
