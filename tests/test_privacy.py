@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import matplotlib
 import pytest
 
 from geon_lab.paths import PACKAGE
@@ -35,6 +36,7 @@ ROUTES = {
 def run_guarded(code, home, switch):
     environment = {k: v for k, v in os.environ.items() if k not in SWITCHES and "XDG" not in k}
     environment |= {"HOME": str(home), **dict.fromkeys(SWITCHES if switch else (), switch)}
+    environment["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # or it would list the fonts anew
     command = [sys.executable, "-c", f"{GUARD}\n{code}\nassert 'onnxruntime' in sys.modules"]
     return subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
 

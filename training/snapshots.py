@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from sprites import noise, random_color
 
-from geon_lab.trajectories.cutout_network import SIDE
+from geon_lab.trajectories.cutout.network import SIDE
 
 Y, X = np.float32(np.mgrid[:SIDE, :SIDE])
 BILINEAR = Image.Resampling.BILINEAR

@@ -19,7 +19,7 @@ from torch.nn import functional
 from unet import Residual, layer
 
 from geon_lab.files import write_whole
-from geon_lab.trajectories.cutout_network import CHANNELS, SIDE, network_input
+from geon_lab.trajectories.cutout.network import CHANNELS, SIDE, network_input
 
 WIDTHS = (16, 32, 48, 64, 96)  # channels at 1/2, 1/4 … 1/32 of the picture's size
 BATCH, NEW_EACH_STEP = 24, 8  # so a snapshot is seen three times, on average

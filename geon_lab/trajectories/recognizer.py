@@ -20,6 +20,7 @@ from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
 from geon_lab.trajectories.checks import default_checks
 from geon_lab.trajectories.cutout import NetworkCutout
+from geon_lab.trajectories.cutout.rooms import Room
 from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.framing import cut_frames, frame_pictures, named_pictures
 from geon_lab.trajectories.fst import FSTClassifier
@@ -29,7 +30,6 @@ from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
 from geon_lab.trajectories.migrations import MIGRATIONS
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.pretrained import DINOV2, PretrainedFeatures, import_extra
-from geon_lab.trajectories.rooms import Room
 from geon_lab.trajectories.shrinking import Shrinking
 from geon_lab.trajectories.stages import (
     Check,

@@ -9,7 +9,7 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Box
 from geon_lab.primitives.solid_fitting.segmenting import KINDS, LINKS, relief_maps
 from geon_lab.simulation.scenes import SimulatedScene
-from geon_lab.trajectories.cutout_network import network_input
+from geon_lab.trajectories.cutout.network import network_input
 
 torch = pytest.importorskip("torch", reason="needs the training extra")
 CAMERA = Camera(200, 200, 47.5, 31.5, 96, 64)

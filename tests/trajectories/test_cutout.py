@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from geon_lab.experiments.fst.changes import changed
 from geon_lab.trajectories.angles import angle_error
-from geon_lab.trajectories.cutout import NetworkCutout
+from geon_lab.trajectories.cutout import NetworkCutout, count_objects
 from geon_lab.trajectories.framing import frame_object, object_pixels
 from geon_lab.trajectories.recognizer import ViewRecognizer
 from geon_lab.trajectories.thresholding import ThresholdCutout
@@ -87,6 +87,52 @@ def test_a_fixed_camera_teaches_the_room(toy, tmp_path):
         assert belief.name == kind and angle_error(belief.angle, angle) < 15
     assert not loaded.observe(photographs(["jar"], [0])[0][0]).known
     assert loaded.observe(toy("can", 45, 220)).name == "can"  # taken out of the room
+
+
+def learned_room(toy, wall):
+    pictures = [standing_in(wall, toy("mug", angle))[0] for angle in ANGLES]
+    return NetworkCutout().partial_fit(pictures, np.zeros(len(pictures))).rooms_
+
+
+def test_a_saved_room_does_not_tell_one_note_from_another(toy):
+    """Each cell of the note is turned round. A picture of the room would change as much."""
+    wall = np.array(Image.fromarray(clutter(1)).resize((336, 240)))  # cells of 14 × 10 pixels
+    note = Image.new("RGB", (140, 40), "white")
+    ImageDraw.Draw(note).multiline_text(
+        (2, 2), "the key is under the mat\nPIN 4096, door 7", "black"
+    )
+    wall[:40, :140] = note
+    scrambled = wall.copy()
+    scrambled[:40, :140] = (
+        wall[:40, :140].reshape(4, 10, 10, 14, 3)[:, ::-1, :, ::-1].reshape(40, 140, 3)
+    )
+    (room,), (other,) = learned_room(toy, wall), learned_room(toy, scrambled)
+    assert (room.usual_.shape, room.variation_.shape) == ((8, 24, 24, 3), (24, 24))
+    change = np.abs(room.usual_.astype(int) - other.usual_)[:, :4, :10].mean()
+    assert change < np.abs(wall.astype(int) - scrambled)[:40, :140].mean() / 4
+
+
+def test_learning_more_blurs_the_sharp_room_of_an_older_file(toy, views):
+    cutout = NetworkCutout()
+    (room,) = cutout.rooms_ = learned_room(toy, clutter(1))
+    room.usual_ = np.array(Image.fromarray(clutter(1)).resize((512, 512)))
+    room.variation_ = np.zeros((512, 512), np.uint8)
+    images, labels, _ = views(["can"], 90)
+    assert cutout.partial_fit(images, np.array(labels)).rooms_[0].usual_.shape == (8, 24, 24, 3)
+
+
+def test_a_black_border_is_no_room(toy):
+    backdrop = np.full((240, 320, 3), (110, 110, 190), np.uint8)
+    backdrop[:4] = backdrop[-8:] = backdrop[:, -14:] = backdrop[:, :6] = 0
+    assert learned_room(toy, backdrop) == []
+
+
+def test_two_objects_are_counted(toy):
+    backdrop = np.full((240, 320, 3), 200, np.uint8)
+    one = standing_in(backdrop, toy("mug", 0), column=70)[0]
+    two = standing_in(one, toy("can", 0), column=180)[0]
+    frames = [frame_object(picture, cutout=NetworkCutout()) for picture in (one, two)]
+    assert [count_objects(object_pixels(frame)) for frame in frames] == [1, 2]
 
 
 def test_a_plain_backdrop_is_no_room(views):

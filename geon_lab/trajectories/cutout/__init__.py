@@ -8,10 +8,16 @@ from PIL import Image
 from scipy import ndimage
 from sklearn.base import BaseEstimator
 
-from geon_lab.trajectories.cutout_network import SIDE, object_odds
-from geon_lab.trajectories.rooms import SAME_ROOM, Room, moving_window, sketch
+from geon_lab.trajectories.cutout.network import SIDE, object_odds
+from geon_lab.trajectories.cutout.rooms import SAME_ROOM, Room, moving_window, sketch
+from geon_lab.trajectories.cutout.windows import (
+    WHOLE,
+    pixels_of,
+    seen_through,
+    square_around,
+    window_of,
+)
 from geon_lab.trajectories.thresholding import EMPTY, SMALLEST_OBJECT
-from geon_lab.trajectories.windows import WHOLE, pixels_of, seen_through, square_around, window_of
 
 VIEWS_STUDIED = 9  # of each object; more would only take longer
 SMALL = 0.6  # of the window's side: the outline of a smaller object is worth a closer look
@@ -20,6 +26,7 @@ MOST_GLANCES = 3
 SURE = 3.0  # log odds, or 95%
 CLEAR = 0.7  # the least `Glance.clarity` of a usual learned view
 SPECK = 0.15  # of the largest region's area
+APART = 2  # pixels of a frame: a narrower gap is a flaw in one object's mask
 TRANSPARENT = 0.05  # of the picture; less is a rounded corner, and no mask
 
 
@@ -46,28 +53,20 @@ class NetworkCutout(BaseEstimator):
     Attributes
     ----------
     rooms_ : list of Room
-        The cluttered scenes that a fixed camera showed in the learned views.
+        The cluttered scenes that a fixed camera showed in the learned views. Each is kept as a
+        few colours on a coarse grid, which shows nothing legible.
     """
 
     def partial_fit(self, pictures: Sequence[np.ndarray], labels: np.ndarray) -> Self:
-        """Learn the rooms that these views show, and make sure that each object can be found.
-
-        Parameters
-        ----------
-        pictures, labels
-            As `Cutout` describes them.
-
-        Returns
-        -------
-        self
-        """
+        """Learn the rooms that these views show, and make sure that each object can be found."""
         turns = {}
         for label in np.unique(labels):
             own = [pictures[k] for k in np.flatnonzero(labels == label).tolist()]
             opaque = [picture[..., :3] for picture in own if not _is_masked(picture)]
             if opaque:
                 turns[label] = opaque[:: -(-len(opaque) // VIEWS_STUDIED)]
-        self.rooms_ = [*getattr(self, "rooms_", ()), *_rooms(list(turns.values()))]
+        earlier = [room.illegible() for room in getattr(self, "rooms_", ())]
+        self.rooms_ = earlier + _rooms(list(turns.values()))
         for label, turn in turns.items():
             # A picture with nothing in it is refused later, by its name.
             glances = [g for g in map(self._find, turn[::2]) if (g.odds > 0).any()]
@@ -79,16 +78,7 @@ class NetworkCutout(BaseEstimator):
         return self
 
     def mask(self, picture: np.ndarray) -> np.ndarray:
-        """Find the object.
-
-        Parameters
-        ----------
-        picture : ndarray of uint8, shape (height, width, 3 or 4)
-
-        Returns
-        -------
-        ndarray of bool, shape (height, width)
-        """
+        """Mark the object's pixels."""
         mask = picture[..., 3] > 127 if _is_masked(picture) else self._outline(picture[..., :3])
         if np.count_nonzero(mask) < SMALLEST_OBJECT:
             raise ValueError(EMPTY)
@@ -128,13 +118,20 @@ class NetworkCutout(BaseEstimator):
         return rooms[likeness.argmax()] if likeness.max() > SAME_ROOM else None
 
 
+def count_objects(mask: np.ndarray) -> int:
+    """Count the regions of a mask that stand apart, and are too large to be specks."""
+    regions, _ = ndimage.label(ndimage.binary_dilation(mask, iterations=APART // 2))
+    areas = np.bincount(regions[mask])
+    return int(np.count_nonzero(areas >= SPECK * areas.max()))
+
+
 def _is_masked(picture: np.ndarray) -> bool:
     return picture.shape[2] == 4 and float(np.mean(picture[..., 3] <= 127)) > TRANSPARENT
 
 
 def _glance(picture: np.ndarray, window: np.ndarray, room: Room | None = None) -> Glance:
-    layers = (picture, room.usual_, room.variation_) if room else (picture,)
-    odds = object_odds(*(seen_through(layer, window, SIDE) for layer in layers))
+    pixels = seen_through(picture, window, SIDE)
+    odds = object_odds(pixels, *(room.behind(pixels, window) if room else ()))
     regions, count = ndimage.label(odds > 0, np.ones((3, 3)))
     if count > 1:
         areas = np.bincount(regions.ravel())
