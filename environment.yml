@@ -17,6 +17,7 @@ dependencies:
   - tifffile=2026.9.20
   - pyyaml=6.0.3
   - plotly=7.1.0
+  - lazy-loader=0.6
   - joblib=1.6.0
   - threadpoolctl=3.7.0
   - platformdirs=4.13.0

@@ -1,7 +1,6 @@
 """Sphinx's settings for `geon-lab book`: the lessons, the gallery, the manual and the API."""
 
 import inspect
-import runpy
 import sys
 from pathlib import Path
 
@@ -35,6 +34,7 @@ myst_enable_extensions = ["dollarmath", "amsmath"]
 myst_heading_anchors = 3
 nb_execution_mode = "off"  # the committed outputs come from a full run
 autodoc_member_order = "bysource"
+toc_object_entries_show_parents = "hide"  # the sidebar has no room for "geon_lab.trajectories."
 python_use_unqualified_type_names = True
 default_role = "code"
 # Types such as "ndarray, shape (3,)" are prose: Sphinx would link "shape" to an attribute.
@@ -63,29 +63,32 @@ def own_members(kind):
     return [name for name, home in homes.items() if name[0] != "_" and "geon_lab" in str(home)]
 
 
-def api_reference():
-    """Return a section for each module in the table of api.md, with its names' docstrings."""
-    api = runpy.run_path(str(Path(__file__).parent / "tables/api.py"))
-    sections = {}
-    for module, name in sorted(api["listed"]()):
-        thing, path = api["find"](module, name), f"{module}.{name}"
-        if module != "geon_lab" and name in geon_lab.__all__:
-            continue
-        if inspect.isclass(thing):
-            directive = f"autoclass:: {path}\n   :members: {', '.join(own_members(thing))}"
-        elif inspect.ismodule(thing):
-            directive = f"automodule:: {path}\n   :members:\n   :no-index:"
-        else:
-            directive = f"autofunction:: {path}" if callable(thing) else f"py:data:: {path}"
-        sections.setdefault(module, []).append(f"\n```{{eval-rst}}\n.. {directive}\n```\n")
-    return "".join(f"\n## {module}\n{''.join(blocks)}" for module, blocks in sections.items())
+def api_reference(page):
+    """Return api.md with each of its names linked to its docstring, and those added below."""
+    sections = []
+    for module in (geon_lab, geon_lab.primitives, geon_lab.trajectories):
+        sections.append(f"\n## {module.__name__}\n")
+        for name in module.__all__:
+            thing, path = getattr(module, name), f"{module.__name__}.{name}"
+            if inspect.isclass(thing):
+                directive = f"autoclass:: {path}\n   :members: {', '.join(own_members(thing))}"
+            elif inspect.isfunction(thing):
+                directive = f"autofunction:: {path}"
+            elif name == "stages":
+                directive = f"automodule:: {path}\n   :members:"
+            else:
+                continue
+            sections.append(f"\n```{{eval-rst}}\n.. {directive}\n```\n")
+            if name != "stages":
+                page = page.replace(f"`{name}`", f"{{py:obj}}`~{path}`")
+    return page + "".join(sections)
 
 
 def complete_page(app, page, source):
     if page == root_doc:
         source[0] += contents(lessons())
     elif page == "docs/api":
-        source[0] += api_reference()
+        source[0] = api_reference(source[0])
 
 
 def setup(app):

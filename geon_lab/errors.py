@@ -4,7 +4,22 @@ import re
 
 
 class InputError(ValueError):
-    """Input that is damaged or ambiguous. The message puts each argument between backquotes."""
+    """Input that is damaged or ambiguous.
+
+    Attributes
+    ----------
+    args : tuple of str
+        The message, which names the cause. An argument that would mend it stands in backquotes.
+
+    Examples
+    --------
+    >>> import geon_lab as gl
+    >>> try:
+    ...     gl.load_sample("teapot")
+    ... except gl.InputError as error:
+    ...     print(error)
+    there is no sample 'teapot'; choose tabletop or cone
+    """
 
 
 def with_flags(message: str) -> str:

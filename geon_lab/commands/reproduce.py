@@ -17,6 +17,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from geon_lab import __version__
 from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.commands.runner import cells, parameters, results, trials
@@ -132,7 +133,7 @@ def _file_names(number: str, notebook: NotebookNode) -> list[str]:
 def _versions() -> dict[str, str]:
     homes = packages_distributions()
     versions = {name: version(homes[name][0]) for name in RECORDED_PACKAGES if name in homes}
-    return versions | {"python": platform.python_version(), "geon_lab": version("geon_lab")}
+    return versions | {"python": platform.python_version(), "geon_lab": __version__}
 
 
 def _collect(
