@@ -7,24 +7,25 @@ the data folder's ``views``, and writes three committed tables.
 import copy
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from changes import CHANGES, OTHER_CHANGES, changed
 from dinov2_tokens import dinov2, pretrained_features, uncut_tokens
 from sklearn.metrics import pairwise_distances_argmin
 
 from geon_lab.experiments.fst import turntable
-from geon_lab.experiments.fst.changes import CHANGES, OTHER_CHANGES, changed
-from geon_lab.experiments.tables import table_path
 from geon_lab.paths import data_folder
 from geon_lab.sensors.photographs import Photographs, read_photographs
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.cutout import NetworkCutout
 from geon_lab.trajectories.framing import frame_objects
-from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.light_proof import LightProofFeatures
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
+TABLES = Path(__file__).parent / "tables"
 N_VIEWS = 8  # of COIL, to learn from
 NETWORK_STEP = 13  # DINOv2 is slow, so it and `pretrained()` see every 13th changed photograph
 CALIBRATION_STEP = 7  # every 7th changed view of the learned objects goes to `calibrate`
@@ -147,7 +148,7 @@ def calibration_rows(coil: Photographs) -> Iterator[dict]:
 
 
 def write(name: str, table: pd.DataFrame) -> None:
-    table.round(4).to_csv(table_path(name), index=False)
+    table.round(4).to_csv(TABLES / f"{name}.csv", index=False)
     print(table.round(3).to_string(index=False), flush=True)
 
 

@@ -5,10 +5,12 @@ Run as ``benchmarks/run accuracy views``.
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from dinov2_tokens import dinov2, pretrained_features, uncut_tokens
+from sklearn.svm import SVC
 
 from geon_lab.experiments.fst import turntable
 from geon_lab.experiments.tables import table_path
@@ -19,6 +21,7 @@ from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.likelihood import GaussianNoise
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
+TABLES = Path(__file__).parent / "tables"
 VIEWS = (4, 8, 18, 36)
 
 
@@ -41,8 +44,8 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
     baselines = {
         "DINOv2, nearest view": (turntable.nearest_view_scores, lambda _: tokens),
         "our features, nearest view": (turntable.nearest_view_scores, histograms),
-        "SVM on our features": (turntable.svm_scores, histograms),
-        "SVM on KL features": (turntable.svm_scores, eigenspace),
+        "SVM on our features": (svm_scores, histograms),
+        "SVM on KL features": (svm_scores, eigenspace),
     }
     n_objects = len(set(photographs.labels))
     for n_views in VIEWS:
@@ -64,6 +67,17 @@ def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFr
             yield row | {"method": "published, fitted σ"} | turntable.summarize(runs), runs
 
 
+def svm_scores(photographs: Photographs, describe: turntable.Describe, n_views: int) -> dict:
+    """Score a support vector machine, which names the object and gives no angle."""
+    _, labels, angles = photographs
+    scores = []
+    for training in turntable.training_masks(labels, angles, n_views):
+        features = describe(training)
+        svm = SVC(C=100).fit(features[training], labels[training])
+        scores.append(svm.score(features[~training], labels[~training]))
+    return {"accuracy": np.mean(scores)}
+
+
 def all_scores(runs: pd.DataFrame, halved: pd.DataFrame) -> dict[str, float]:
     return turntable.summarize(runs) | turntable.unknown_scores(halved)
 
@@ -82,7 +96,7 @@ def main() -> None:
                 reliabilities.append(turntable.reliability(runs).assign(**keys))
     table = pd.DataFrame(rows).sort_values(["data", "views"], kind="stable").round(4)
     table.to_csv(table_path("views"), index=False)
-    pd.concat(reliabilities).round(4).to_csv(table_path("views_reliability"), index=False)
+    pd.concat(reliabilities).round(4).to_csv(TABLES / "views_reliability.csv", index=False)
     print(table.to_string(index=False))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import platformdirs
 
 from geon_lab.trajectories.framing import FRAME
-from geon_lab.trajectories.pretrained import PretrainedFeatures, network_tokens
+from geon_lab.trajectories.light_proof.pretrained import PretrainedFeatures, network_tokens
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 memory = joblib.Memory(platformdirs.user_cache_path("geon_lab") / "benchmarks", verbose=0)

@@ -13,8 +13,8 @@ from geon_lab.simulation.parts import LABELS, part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.fst import QUERIES_AT_ONCE, FSTClassifier
+from geon_lab.trajectories.light_proof.pretrained import network_tokens
 from geon_lab.trajectories.planning import BestViewPlanner
-from geon_lab.trajectories.pretrained import network_tokens
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 

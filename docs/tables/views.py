@@ -1,14 +1,17 @@
 """The FST paper's results, and the scores on turntable photographs."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table, read_table
 from geon_lab.simulation.parts import SOCKET_DIFFERENCE
 
+TABLES = Path(__file__).parents[2] / "benchmarks/tables"
 PARTS = read_table("machined_parts").set_index(["figure", "quantity"])
 VIEWS = read_table("views").set_index(["method", "data", "views"]).sort_index()
-ROOMS = read_table("views_rooms").set_index(["data", "method"])
-CHANGES = read_table("views_changes")
+ROOMS = pd.read_csv(TABLES / "views_rooms.csv").set_index(["data", "method"])
+CHANGES = pd.read_csv(TABLES / "views_changes.csv")
 PEER = "DINOv2, nearest view"
 TOGETHER = "ends settled and right, though no view alone is settled"
 
@@ -190,7 +193,7 @@ def changes():
 
 
 def calibrated():
-    rows = read_table("views_calibrated").query("after == 'calibrate'")
+    rows = pd.read_csv(TABLES / "views_calibrated.csv").query("after == 'calibrate'")
     caught, flagged = percent(rows["unknown_caught"].min()), percent(rows["learned_flagged"].max())
     return f"catches {caught} of unlearned objects at worst, and flags {flagged} of learned ones"
 

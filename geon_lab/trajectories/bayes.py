@@ -16,36 +16,42 @@ NEGLIGIBLE = -60  # below e⁻⁶⁰ single precision slows to a crawl, and noth
 class Estimate(NamedTuple):
     """What `bayes_rule` concludes."""
 
-    log_evidence: np.ndarray  # the prior for the next view
-    posterior: np.ndarray
-    row: int  # of the most probable class
+    posterior: np.ndarray  # p(object, θ)
+    row: int  # of the most probable object
+    trajectory: int  # the most probable of that object's
     confidence: float
     angle: float
     uncertainty: float
 
 
-def bayes_rule(log_prior: np.ndarray, log_likelihood: np.ndarray) -> Estimate:
-    """Add one view to what is known (sections III.A to III.C of the paper).
+def bayes_rule(log_evidence: np.ndarray, objects: np.ndarray) -> Estimate:
+    """Conclude from log p(c, θ) + Σ_k log p(x_k | c, θ) (sections III.A to III.C of the paper).
 
-    Parameters
-    ----------
-    log_prior, log_likelihood : ndarray, shape (n_classes, N_CELLS)
-        The evidence so far, and log p(x | c, θ) of the new view. θ is the angle in the first view.
-
-    Returns
-    -------
-    Estimate
-        The posterior, and the class, confidence, angle and uncertainty that follow from it.
+    It has a row for each trajectory c, and `N_CELLS` angles θ, those of the first view. ``objects``
+    numbers each trajectory's object, in rising order.
     """
-    log_evidence = log_prior + log_likelihood  # p(c, θ) ∝ Π_k p(x_k | c, θ)
-    posterior = softmax(np.maximum(log_evidence - log_evidence.max(), NEGLIGIBLE))
+    by_trajectory = posterior_from(log_evidence)  # p(c, θ) ∝ Π_k p(x_k | c, θ)
+    posterior = by_object(np.add, by_trajectory, objects)
     by_class = posterior.sum(axis=1, dtype=float)
     best = int(by_class.argmax())
     confidence = by_class[best] / by_class.sum()  # C = Σ_θ p(c, θ)
-    angle = _peak(log_evidence[best])  # θ̂ = argmax_θ p(c, θ)
+    trajectory = int(np.argmax(by_trajectory.sum(axis=1) * (objects == best)))
+    angle = _peak(log_evidence[trajectory])  # θ̂ = argmax_θ p(c, θ)
     # U = Σ_θ p(θ | c) |θ − θ̂|
     uncertainty = posterior[best] @ angle_error(CELL_ANGLES, angle) / by_class[best]
-    return Estimate(log_evidence, posterior, best, float(confidence), angle, float(uncertainty))
+    return Estimate(posterior, best, trajectory, float(confidence), angle, float(uncertainty))
+
+
+def posterior_from(log_evidence: np.ndarray) -> np.ndarray:
+    """Return the probabilities, which sum to one."""
+    return softmax(np.maximum(log_evidence - log_evidence.max(), NEGLIGIBLE))
+
+
+def by_object(combine: np.ufunc, rows: np.ndarray, objects: np.ndarray) -> np.ndarray:
+    """Turn a row for each trajectory into a row for each object."""
+    if objects[-1] + 1 == len(objects):
+        return rows
+    return combine.reduceat(rows, np.flatnonzero(np.diff(objects, prepend=-1)))
 
 
 def _peak(log_evidence: np.ndarray) -> float:

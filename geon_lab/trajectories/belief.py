@@ -11,7 +11,7 @@ from geon_lab.drawing import png_from_picture
 from geon_lab.trajectories.album import Album
 from geon_lab.trajectories.angles import angle_text, on_circle
 from geon_lab.trajectories.bayes import CELL_ANGLES
-from geon_lab.trajectories.belief_picture import draw_belief
+from geon_lab.trajectories.belief_picture import Tile, draw_belief
 
 Doubt = Literal["label", "known", "angle"] | None
 
@@ -24,6 +24,8 @@ class Belief:
     ----------
     label : int or str
         The most probable learned object, even if the views fit none.
+    position : str or None
+        The most probable of its positions; None if it has only one.
     confidence : float
         Its posterior probability among the learned objects.
     angle, uncertainty : float
@@ -39,14 +41,16 @@ class Belief:
     turned : tuple of float
         For each view, the sum of the turns before it.
     posterior : ndarray
-        p(class, angle): a row for each of ``labels``, a column for each of ``angles``.
+        p(object, angle): a row for each of ``labels``, a column for each of ``angles``.
     labels : ndarray
         The recogniser's ``classes_``.
-    row : int
-        The row of ``label``.
+    row, trajectory : int
+        The row of ``label`` there, and that of its ``position`` in the arrays below.
+    objects, positions : ndarray
+        Each trajectory's row of ``labels``, and the name of its position.
     log_evidence, log_squared : ndarray
-        Sums over the views, of the log-likelihoods and of the logarithms of the squared distances.
-        The next view adds to them.
+        For each trajectory and angle, sums over the views of the log-likelihoods and of the
+        logarithms of the squared distances. The next view adds to them.
     cutout : ndarray or None
         The object in the latest view, as it was framed; None from ``observe_features``.
     album : Album
@@ -62,6 +66,9 @@ class Belief:
     posterior: np.ndarray
     labels: np.ndarray
     row: int
+    trajectory: int
+    objects: np.ndarray
+    positions: np.ndarray
     log_evidence: np.ndarray
     log_squared: np.ndarray
     album: Album
@@ -69,6 +76,12 @@ class Belief:
     known: bool = True
     misfit: float = np.nan
     next_turn: float | None = None
+
+    @property
+    def position(self) -> str | None:
+        """The name of the object's most probable position; None if it has only one."""
+        several = np.count_nonzero(self.objects == self.row) > 1
+        return (str(self.positions[self.trajectory]) or None) if several else None
 
     @property
     def looks(self) -> int:
@@ -98,14 +111,16 @@ class Belief:
     @property
     def rival_row(self) -> int | None:
         """The row of the next most probable object; None if only one was learned."""
-        # The posterior rounds all hopeless objects alike, so the evidence must rank them.
-        ranked = np.argsort(-np.logaddexp.reduce(self.log_evidence, axis=1), kind="stable")
-        return next((int(row) for row in ranked if row != self.row), None)
+        return next((int(row) for row in self.objects[self._ranked] if row != self.row), None)
 
     @property
     def rival(self) -> Any:
         """That object's label, or None."""
         return None if (row := self.rival_row) is None else self.labels[[row]].tolist()[0]
+
+    def best_trajectory(self, row: int) -> int:
+        """Return the most probable trajectory of the object in this row of ``labels``."""
+        return int(self._ranked[self.objects[self._ranked] == row][0])
 
     def picture(self) -> Image.Image:
         """Draw the cut-out, the nearest learned view, the rival and the posterior over angle.
@@ -117,10 +132,28 @@ class Belief:
         PIL.Image.Image
             Write it to a file with its ``save`` method.
         """
-        return draw_belief(self)
+        tiles = [Tile("cut-out", self.cutout, f"look {self.looks}")]
+        tiles.append(self._tile("nearest learned view", self.trajectory, self.angle))
+        if self.rival_row is not None:
+            rival = self.best_trajectory(self.rival_row)
+            tiles.append(self._tile("rival", rival, self.angles[self.log_evidence[rival].argmax()]))
+        return draw_belief(str(self), tiles, self.angles)
+
+    @cached_property
+    def _ranked(self) -> np.ndarray:
+        """The trajectories by their evidence, for the posterior rounds all hopeless ones alike."""
+        return np.argsort(-np.logaddexp.reduce(self.log_evidence, axis=1), kind="stable")
+
+    def _tile(self, title: str, trajectory: int, angle: float) -> Tile:
+        row = self.objects[trajectory]
+        label, curve = self.labels[[row]].tolist()[0], self.posterior[row]
+        angle, view = self.album.nearest(label, angle, self.positions[trajectory]) or (angle, None)
+        caption = f"at {angle_text(angle, 0)}, p = {curve.sum():.3f}"
+        return Tile(title, view, str(label), caption, curve)
 
     def __str__(self) -> str:
-        answer = f"{self.label} at {angle_text(self.angle)} ± {self.uncertainty:.1f}°"
+        where = f" ({self.position})" if self.position else ""
+        answer = f"{self.label}{where} at {angle_text(self.angle)} ± {self.uncertainty:.1f}°"
         if self.known:
             answer += f", confidence {self.confidence:.3f}"
         else:

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.trajectories.bayes import N_CELLS
+from geon_lab.trajectories.bayes import N_CELLS, by_object
 from geon_lab.trajectories.fst import FSTClassifier
+from geon_lab.trajectories.positions import Trajectories
 
 MOST_TRIALS = 600  # more would only take longer
 N_RIVALS = 3  # classes kept beside a trial's own
 N_FOLDS = 4  # a left-out vertex keeps both of its neighbours
 
-Traced = tuple[np.ndarray, int, float]  # a view's trace, its class index and its angle
+Traced = tuple[np.ndarray, int, float | None]  # a view's trace, its object's number, its angle
 
 
 class Trials(NamedTuple):
@@ -23,20 +24,21 @@ class Trials(NamedTuple):
     real: bool  # further photographs, rather than training views left out
 
 
-def gather_trials(views: Iterable[Traced], n_classes: int, real: bool) -> Trials:
-    """Keep each view's own class and its nearest rivals; the others would add nothing."""
+def gather_trials(views: Iterable[Traced], objects: np.ndarray, real: bool) -> Trials:
+    """Keep each view's own object and its nearest rivals, each at its best-fitting position."""
     squared, cells = [], []
-    for trace, owner, angle in views:
-        cell = round(angle * N_CELLS / 360) % N_CELLS
+    for by_trajectory, owner, angle in views:
+        trace = by_object(np.minimum, by_trajectory, objects)
+        cell = trace[owner].argmin() if angle is None else round(angle * N_CELLS / 360) % N_CELLS
         if np.isfinite(trace[owner, cell]):
             rivals = np.argsort(trace.min(axis=1))
             squared.append(trace[[owner, *rivals[rivals != owner][:N_RIVALS]]])
             cells.append(cell)
-    shape = (len(cells), min(n_classes, N_RIVALS + 1), N_CELLS)
+    shape = (len(cells), min(objects[-1] + 1, N_RIVALS + 1), N_CELLS)
     return Trials(np.array(squared, float).reshape(shape), np.array(cells, int), real)
 
 
-def left_out_views(fst: FSTClassifier) -> Iterator[Traced]:
+def left_out_views(fst: Trajectories) -> Iterator[Traced]:
     """Trace vertices against trajectories that were rebuilt without every fourth vertex."""
     inner = np.intersect1d(fst.tails_[fst.tails_ != fst.heads_], fst.heads_)  # not an open end
     for fold in range(min(N_FOLDS, len(inner))):
@@ -47,7 +49,7 @@ def left_out_views(fst: FSTClassifier) -> Iterator[Traced]:
         )
         for vertex in np.random.default_rng(fold).permutation(left_out)[: MOST_TRIALS // N_FOLDS]:
             trace = thinned.trace(fst.vertices_[vertex], N_CELLS)
-            yield trace, fst.owners_[vertex], fst.angles_[vertex]
+            yield trace, fst.objects_[fst.owners_[vertex]], fst.angles_[vertex]
 
 
 def view_spread(fst: FSTClassifier) -> float:

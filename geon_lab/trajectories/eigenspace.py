@@ -43,18 +43,7 @@ class KLFeatures(TransformerMixin, BaseEstimator):
         self.n_components = n_components
 
     def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        """Find the eigenimages.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-        labels : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Find the eigenimages."""
         if self.n_components < 1:
             raise ValueError(f"n_components must be at least 1, not {self.n_components}")
         self.n_images_, self.scatter_ = 0, 0.0
@@ -65,20 +54,7 @@ class KLFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
-        """Take in new images, without the earlier ones.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-        old_features : ndarray
-            Features of earlier images, in the basis so far.
-
-        Returns
-        -------
-        ndarray
-            Those features in the new basis.
-        """
+        """Take in new images without the earlier ones, and return those in the new basis."""
         old_mean, old_components = self.mean_, self.components_
         for start in range(0, len(frames), IMAGES_AT_ONCE):
             self._absorb(unit_energy(frames[start : start + IMAGES_AT_ONCE]))
@@ -87,18 +63,7 @@ class KLFeatures(TransformerMixin, BaseEstimator):
         return old_features @ rotation + (old_mean - self.mean_) @ self.components_.T
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Project onto the eigenimages.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-
-        Returns
-        -------
-        ndarray, shape (n_frames, n_features)
-            x_j = u_j · (I − Ī)
-        """
+        """Project onto the eigenimages: x_j = u_j · (I − Ī)."""
         check_is_fitted(self)
         batches = np.array_split(frames, 1 + len(frames) // IMAGES_AT_ONCE)
         return np.vstack(

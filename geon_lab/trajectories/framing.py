@@ -17,20 +17,7 @@ DARKEST = 16  # no object pixel is darker, so that a black object still shows in
 def frame_objects(
     images: Iterable[np.ndarray], uncut: bool = False, cutout: Cutout | None = None
 ) -> np.ndarray:
-    """Frame each image and flatten it, as the features stage receives it.
-
-    Parameters
-    ----------
-    images : iterable of ndarray
-        Each shows one object.
-    uncut, cutout
-        As for `frame_object`.
-
-    Returns
-    -------
-    ndarray of uint8
-        A row an image, of 128 × 128 × 3 values, or twice that with ``uncut``.
-    """
+    """Return `frame_object` of each image as a row, which is what the features stage receives."""
     return frame_pictures(named_pictures(images), uncut, cutout or ThresholdCutout())
 
 
@@ -65,18 +52,8 @@ def frame_object(
 ) -> np.ndarray:
     """Put the object on black, centred and scaled until it fills the width or the height.
 
-    Parameters
-    ----------
-    image : ndarray
-        Grey, RGB or RGBA, from 0 to 255 or from 0 to 1.
-    uncut : bool
-        Add a second frame: a wider square, with its background.
-    cutout : Cutout, default `ThresholdCutout`
-        The stage that finds the object, such as a fitted recogniser's ``cutout_``.
-
-    Returns
-    -------
-    ndarray of uint8, shape (128, 128, 3) or (2, 128, 128, 3)
+    The frame is 128 × 128 × 3. ``uncut`` adds a second: a wider square, with its background.
+    ``cutout`` finds the object; it may be a fitted recogniser's ``cutout_``.
     """
     picture = _working_picture(image)
     return _frame(picture[..., :3], (cutout or ThresholdCutout()).mask(picture), uncut)

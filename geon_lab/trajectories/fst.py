@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geon_lab.trajectories import segments
-from geon_lab.trajectories.angles import even_turns, on_circle
-from geon_lab.trajectories.validation import checked_angles, checked_labels
+from geon_lab.trajectories.angles import checked_angles, even_turns, on_circle
 
 QUERIES_AT_ONCE = 256  # their inner products stay in the processor's cache
 
@@ -179,20 +179,9 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def trace(self, x: np.ndarray, n_cells: int, turned: float = 0.0) -> np.ndarray:
-        """Measure one view against every angle of every trajectory.
+        """Return ‖x − f_c(θ + turned)‖² for one view, by class and at ``n_cells`` even angles θ.
 
-        Parameters
-        ----------
-        x : ndarray, shape (n_features,)
-        n_cells : int
-            The number of even angles θ, from 0°.
-        turned : float
-            Degrees to add to each θ.
-
-        Returns
-        -------
-        ndarray, shape (n_classes, n_cells)
-            ‖x − f_c(θ + turned)‖²; infinite at the angles that an open trajectory leaves out.
+        It is infinite at the angles that an open trajectory leaves out.
         """
         centered: np.ndarray = x - self.center_
         products: np.ndarray = self.weights_ @ centered.astype(self.weights_.dtype)
@@ -235,18 +224,7 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         return a + t * (b - a)
 
     def segments_at(self, angles: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Find some angles on every trajectory; beyond an open end, that end stands in.
-
-        Parameters
-        ----------
-        angles : array-like, shape (n_angles,)
-            Degrees.
-
-        Returns
-        -------
-        segments, positions : ndarray, shape (n_classes, n_angles)
-            Indices into ``tails_``, and t along those segments, from 0 to 1.
-        """
+        """Return the segment and its t, by class and angle; an open end stands in beyond itself."""
         past = (np.asarray(angles) - self.angles_[self.tails_, None]) % 360
         owned = np.split(
             np.arange(len(past)), np.flatnonzero(np.diff(self.owners_[self.tails_])) + 1
@@ -256,32 +234,11 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         return found, np.minimum(beyond_tail / np.maximum(self.spans_[found], 1e-9), 1)
 
     def vertices_of(self, label: Any) -> np.ndarray:
-        """Find an object's vertices.
-
-        Parameters
-        ----------
-        label
-            One of ``classes_``.
-
-        Returns
-        -------
-        ndarray of int
-            Rows of ``vertices_``, in order of angle.
-        """
+        """Return an object's rows of ``vertices_``, in order of angle."""
         return np.flatnonzero(self.owners_ == self.class_index(label))
 
     def class_index(self, label: Any) -> int:
-        """Return the place of a label in ``classes_``.
-
-        Parameters
-        ----------
-        label
-            One of ``classes_``.
-
-        Returns
-        -------
-        int
-        """
+        """Return the place of a label in ``classes_``."""
         if not hasattr(self, "vertices_"):  # the check itself is slow, and planners ask often
             check_is_fitted(self)
         if not (found := np.flatnonzero(self.classes_ == label)).size:
@@ -306,3 +263,10 @@ class FSTClassifier(ClassifierMixin, BaseEstimator):
         unseen = gaps[widest] >= 180 or gaps[widest] > max(45, 3 * gaps[next_widest])
         closed = not unseen if self.closed == "auto" else self.closed
         return pairs if closed else np.delete(pairs, widest, axis=1)
+
+
+def checked_labels(labels: ArrayLike) -> ArrayLike:
+    """Return the labels if none is missing; NumPy would turn a NaN among text into "nan"."""
+    if labels is not None and (missing := np.flatnonzero(pd.isna(np.array(labels, object)))).size:
+        raise ValueError(f"view {missing[0]} has no label: it is NaN or None")
+    return labels

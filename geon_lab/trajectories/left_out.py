@@ -1,31 +1,38 @@
-"""Test a fitted recogniser on its own views, each time without those that it is asked about."""
+"""Foretell from a recogniser's own views how it will answer new photographs.
+
+A new photograph falls in a gap between two learned views. Simply leaving a view out would double
+that gap, and the error grows much faster than the gap does. So the trajectories are rebuilt through
+the middles of their segments, which puts each view in a gap of the usual width.
+"""
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from geon_lab.trajectories.angles import angle_error
-from geon_lab.trajectories.calibration import N_FOLDS
+from geon_lab.trajectories.angles import angle_error, on_circle
+from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
-FEWEST_VIEWS = 3  # with fewer, what is left is no trajectory
-COLUMNS = {"label": object, "angle": float, "answer": object, "known": bool, "error": float}
+FEWEST_VIEWS = 3  # with fewer, the middles are no trajectory
+COLUMNS = {
+    **{"label": object, "position": object, "angle": float},
+    **{"answer": object, "known": bool, "error": float},
+}
 
 
 def left_out_answers(recognizer: ViewRecognizer) -> pd.DataFrame:
-    """Return a row a view: its label and angle, and one look's answer, verdict and pose error."""
-    fst = recognizer.fst_
-    labels = fst.classes_[fst.owners_]
-    place = np.arange(len(labels)) - np.searchsorted(fst.owners_, fst.owners_)  # within its turn
+    """Return a row a view: what it shows, and one look's answer, verdict and pose error."""
+    fst, views = recognizer.fst_, recognizer.fst_.views
+    middles = views.only(fst.tails_)
+    middles = middles._replace(angles=on_circle(middles.angles + fst.spans_ / 2))
+    X = (fst.vertices_[fst.tails_] + fst.vertices_[fst.heads_]) / 2
+    rebuilt = clone(recognizer).set_params(max_looks=1)  # so no time goes on planning turns
+    rebuilt.fit_trajectories(Trajectories().fit_views(X, middles, fst.split_))
     testable = np.bincount(fst.owners_)[fst.owners_] >= FEWEST_VIEWS
     rows = []
-    for fold in np.unique(place[testable] % N_FOLDS):
-        out = testable & (place % N_FOLDS == fold)
-        thinned = clone(recognizer).set_params(max_looks=1)  # so no time goes on planning turns
-        thinned.fit_features(fst.vertices_[~out], labels[~out], fst.angles_[~out])
-        for x, label, angle in zip(fst.vertices_[out], labels[out], fst.angles_[out], strict=True):
-            belief = thinned.observe_features(x)
-            rows.append(
-                (label, angle, belief.label, belief.known, angle_error(belief.angle, angle))
-            )
+    for k in np.intersect1d(fst.tails_[testable[fst.tails_]], fst.heads_):  # not an open end
+        label, position, angle, *_ = views.only(k)
+        belief = rebuilt.observe_features(fst.vertices_[k])
+        error = angle_error(belief.angle, angle)
+        rows.append((label, str(position) or None, angle, belief.label, belief.known, error))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)

@@ -35,20 +35,7 @@ class GaussianNoise(BaseEstimator):
         self.sigma = sigma
 
     def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
-        """Choose σ.
-
-        Parameters
-        ----------
-        trials : Trials
-            Views of known class and angle.
-        typical : float
-            A usual squared distance from the true trajectory.
-        n_features : int
-
-        Returns
-        -------
-        self
-        """
+        """Choose σ."""
         squared, cells, real = trials
 
         def surprise(log_sigma: float) -> float:
@@ -105,20 +92,7 @@ class HeavyTailedNoise(BaseEstimator):
         self.floor = floor
 
     def fit(self, trials: Trials, typical: float, n_features: int) -> Self:
-        """Choose k.
-
-        Parameters
-        ----------
-        trials : Trials
-            Views of known class and angle.
-        typical : float
-            A usual squared distance from the true trajectory.
-        n_features : int
-
-        Returns
-        -------
-        self
-        """
+        """Choose k."""
         if not 0 < self.smallest <= self.largest or not self.floor > 0:
             raise ValueError("the settings must satisfy 0 < smallest <= largest, and floor > 0")
         self.floor_ = self.floor * typical

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import euclidean_distances
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from geon_lab.trajectories.angles import on_circle
-from geon_lab.trajectories.validation import checked_angles, checked_labels
+from geon_lab.trajectories.angles import checked_angles, on_circle
+from geon_lab.trajectories.fst import checked_labels
 
 
 class SurfacePoint(NamedTuple):
@@ -36,18 +36,7 @@ class FeatureSpaceManifold(BaseEstimator):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike, depressions: ArrayLike) -> Self:
-        """Triangulate each object's views in the plane of the two angles.
-
-        Parameters
-        ----------
-        X : array-like, shape (n_views, n_features)
-        y, angles, depressions : array-like
-            Each view's label, and its two angles in degrees.
-
-        Returns
-        -------
-        self
-        """
+        """Triangulate each object's views in the plane of the two angles, in degrees."""
         self.vertices_, labels = validate_data(self, X, checked_labels(y), dtype=np.float64)
         checked_angles(depressions, len(labels))
         poses = np.c_[checked_angles(angles, len(labels)), depressions]
@@ -70,17 +59,7 @@ class FeatureSpaceManifold(BaseEstimator):
         return self
 
     def project(self, X: ArrayLike) -> SurfacePoint:
-        """Find the nearest point on any triangle.
-
-        Parameters
-        ----------
-        X : array-like, shape (n_queries, n_features)
-
-        Returns
-        -------
-        SurfacePoint
-            Its label, two angles and distance, for each query.
-        """
+        """Find the nearest point on any triangle."""
         check_is_fitted(self)
         queries = validate_data(self, X, reset=False, dtype=np.float64)
         found = [self._nearest(x) for x in queries]

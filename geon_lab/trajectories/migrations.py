@@ -1,5 +1,7 @@
 """How this folder's stages are rebuilt from an older file, where they have changed since."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,44 +10,62 @@ from sklearn.base import BaseEstimator
 from geon_lab.storage import Migration
 from geon_lab.trajectories.album import Album
 from geon_lab.trajectories.checks import UNUSUAL, Featureless, SecondLook, Strangers
+from geon_lab.trajectories.checks.strangers import N_SECTORS
 from geon_lab.trajectories.planning import BestViewPlanner
-from geon_lab.trajectories.strangers import N_SECTORS
+from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.thresholding import ThresholdCutout
 
+Fields = dict[str, Any]
 
-def _recognizer_1(parameters: dict[str, Any], learned: dict[str, Any]) -> BaseEstimator:
+
+def migrations(recognizer: type[BaseEstimator]) -> dict[int, dict[str, Migration]]:
+    """Return, for each older format, how to build the stages that have changed since."""
+    steps = [_from_format_1, _from_format_2, _from_format_3]
+    table: dict[int, dict[str, Migration]] = {
+        k + 1: {"ViewRecognizer": partial(_rebuilt, recognizer, steps[k:])}
+        for k in range(len(steps))
+    }
+    # It always gave up on a pose that no view could tell.
+    table[1]["BestViewPlanner"] = partial(_rebuilt, partial(BestViewPlanner, give_up_above=70), [])
+    return table
+
+
+def _rebuilt(
+    make: Callable[..., BaseEstimator], steps: list[Callable], parameters: Fields, learned: Fields
+) -> BaseEstimator:
+    for step in steps:
+        step(parameters, learned)
+    stage = make(**parameters)
+    vars(stage).update(learned)
+    return stage
+
+
+def _from_format_1(parameters: Fields, learned: Fields) -> None:
     """Three checks were part of every recogniser, also of the published one."""
     featureless, second_look, strangers = Featureless(), SecondLook(), Strangers()
     featureless.featureless_ = learned.pop("featureless_")
     calibrated = learned["calibrated_"]
     second_look.limit_ = (UNUSUAL * learned["residual_"]) ** 2 if calibrated else float("inf")
     strangers.spread_, strangers.max_misfit_ = learned["spread_"], learned.pop("max_misfit_")
-    return _recognizer_2(
-        parameters | {"checks": (Featureless(), SecondLook(), Strangers())},
-        learned | {"checks_": (featureless, second_look, strangers)},
-    )
+    parameters["checks"] = Featureless(), SecondLook(), Strangers()
+    learned["checks_"] = featureless, second_look, strangers
 
 
-def _recognizer_2(parameters: dict[str, Any], learned: dict[str, Any]) -> BaseEstimator:
+def _from_format_2(parameters: Fields, learned: Fields) -> None:
     """Every recogniser thresholded, kept no pictures, and gave all views the same leeway."""
-    from geon_lab.trajectories.recognizer import ViewRecognizer  # which imports this module
-
     for check in learned["checks_"]:
         if isinstance(check, Strangers):
             check.leeway_ = np.full((len(learned["classes_"]), N_SECTORS), check.spread_)
-    recognizer = ViewRecognizer(**parameters, cutout=ThresholdCutout())
-    recognizer.__dict__.update(learned, cutout_=ThresholdCutout(), album_=Album())
-    return recognizer
+    parameters["cutout"] = ThresholdCutout()
+    learned.update(cutout_=ThresholdCutout(), album_=Album())
 
 
-def _best_view_planner(parameters: dict[str, Any], learned: dict[str, Any]) -> BaseEstimator:
-    """It always gave up on a pose that no view could tell."""
-    planner = BestViewPlanner(**parameters, give_up_above=70)
-    planner.__dict__.update(learned)
-    return planner
-
-
-MIGRATIONS: dict[int, dict[str, Migration]] = {
-    1: {"ViewRecognizer": _recognizer_1, "BestViewPlanner": _best_view_planner},
-    2: {"ViewRecognizer": _recognizer_2},
-}
+def _from_format_3(parameters: Fields, learned: Fields) -> None:
+    """Each object had one position, photographed at angles that were taken as exact."""
+    if isinstance(old := learned["fst_"], Trajectories):
+        return
+    fst, n = Trajectories(), len(old.classes_)
+    vars(fst).update(vars(old), labels_=old.classes_, objects_=np.arange(n), split_=0)
+    fst.positions_, fst.rendered_ = np.full(n, ""), np.full(n, False)
+    fst.angle_doubts_ = np.zeros(n)
+    learned.update(fst_=fst, render_features_=None)

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from geon_lab.trajectories.angles import angle_error, wrap
+from geon_lab.trajectories.bayes import posterior_from
 from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.fst import FSTClassifier
 
@@ -50,18 +51,7 @@ class BestViewPlanner(BaseEstimator):
         self.give_up_above = give_up_above
 
     def fit(self, fst: FSTClassifier, sigma: float) -> Self:
-        """Work out the best views.
-
-        Parameters
-        ----------
-        fst : FSTClassifier
-        sigma : float
-            The standard deviation of the noise on each feature.
-
-        Returns
-        -------
-        self
-        """
+        """Work out the best views."""
         rng = np.random.default_rng(self.random_state)
         self.separations_ = np.column_stack(
             [fst.project(fst.vertices_, onto=label).distances for label in fst.classes_]
@@ -76,24 +66,13 @@ class BestViewPlanner(BaseEstimator):
         return self
 
     def next_turn(self, fst: FSTClassifier, belief: Belief) -> float | None:
-        """Turn to the best view for the two likeliest classes, or else for the pose.
-
-        Parameters
-        ----------
-        fst : FSTClassifier
-        belief : Belief
-            One with a doubt.
-
-        Returns
-        -------
-        float or None
-            Degrees to turn by, or None if no view can help.
-        """
+        """Turn to the best view for the two likeliest classes, or else for the pose."""
         unseen = _unseen_vertices(fst, belief)
         if not unseen.size:
             return None
         if belief.doubt == "label":
-            runner_up = np.argsort(-belief.posterior.sum(axis=1), kind="stable")[1]
+            rival = np.argsort(-belief.posterior.sum(axis=1), kind="stable")[1]
+            runner_up = belief.best_trajectory(rival)
             best = unseen[self.separations_[unseen, runner_up].argmax()]
         else:
             best = unseen[self.pose_errors_[unseen].argmin()]
@@ -126,35 +105,12 @@ class RivalPlanner(BaseEstimator):
         self.n_views = n_views
 
     def fit(self, fst: FSTClassifier, sigma: float) -> Self:
-        """Note the noise; nothing else is prepared.
-
-        Parameters
-        ----------
-        fst : FSTClassifier
-        sigma : float
-            The standard deviation of the noise on each feature.
-
-        Returns
-        -------
-        self
-        """
+        """Note the noise; nothing else is prepared."""
         self.sigma_ = sigma
         return self
 
     def next_turn(self, fst: FSTClassifier, belief: Belief) -> float | None:
-        """Turn to the view that best parts the rivals.
-
-        Parameters
-        ----------
-        fst : FSTClassifier
-        belief : Belief
-            One with a doubt.
-
-        Returns
-        -------
-        float or None
-            Degrees to turn by, or None if no view can help.
-        """
+        """Turn to the view that best parts the rivals."""
         unseen = _unseen_vertices(fst, belief)
         if not unseen.size:
             return None
@@ -179,8 +135,8 @@ class RivalPlanner(BaseEstimator):
     def _rivals(self, fst: FSTClassifier, belief: Belief) -> list[tuple[Any, float, float]]:
         """Return (label, angle, probability × cost of the mistake) of the top 10° sectors."""
         angles = belief.angles.reshape(N_SECTORS, -1)
-        stakes = belief.posterior.copy()
-        stakes[belief.row] *= angle_error(belief.angles, belief.angle) / 180
+        stakes = posterior_from(belief.log_evidence)  # by trajectory
+        stakes[belief.objects == belief.row] *= angle_error(belief.angles, belief.angle) / 180
         sectors = stakes.reshape(len(stakes) * N_SECTORS, -1)
         totals = sectors.sum(axis=1, dtype=float)
         chosen = [k for k in np.argsort(-totals)[: self.n_rivals] if totals[k] > 0]
@@ -193,23 +149,7 @@ class RivalPlanner(BaseEstimator):
 def expected_pose_errors(
     fst: FSTClassifier, label: Any, sigma: float, n_draws: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Estimate the mean pose error of noisy copies of an object's vertices, by Monte Carlo.
-
-    Parameters
-    ----------
-    fst : FSTClassifier
-    label
-        The object.
-    sigma : float
-        The standard deviation of the noise on each feature.
-    n_draws : int
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    ndarray
-        Degrees, for each of its vertices.
-    """
+    """Estimate the mean pose error at each of an object's vertices under white noise."""
     own = fst.vertices_of(label)
     vertices, angles = fst.vertices_[own], fst.angles_[own]
     # Where two views tie exactly the first would always win, and so look reliable. Shaking the
@@ -225,5 +165,5 @@ def expected_pose_errors(
 
 
 def _unseen_vertices(fst: FSTClassifier, belief: Belief) -> np.ndarray:
-    own = fst.vertices_of(belief.label)
+    own = np.flatnonzero(fst.owners_ == belief.trajectory)
     return own[angle_error(fst.angles_[own, None], belief.seen_angles).min(axis=1) > SAME_VIEW]

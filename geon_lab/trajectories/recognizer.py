@@ -2,12 +2,15 @@
 
 import copy
 import dataclasses
+import functools
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +18,7 @@ from geon_lab.staged import StagedEstimator
 from geon_lab.storage import load_estimator, save_estimator
 from geon_lab.trajectories import calibration
 from geon_lab.trajectories.album import Album
-from geon_lab.trajectories.angles import even_turns, on_circle
+from geon_lab.trajectories.angles import on_circle
 from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
 from geon_lab.trajectories.checks import default_checks
@@ -24,13 +27,15 @@ from geon_lab.trajectories.cutout.rooms import Room
 from geon_lab.trajectories.eigenspace import KLFeatures
 from geon_lab.trajectories.framing import cut_frames, frame_pictures, named_pictures
 from geon_lab.trajectories.fst import FSTClassifier
-from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.light_proof import LightProofFeatures
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof.pretrained import DINOV2, PretrainedFeatures, import_extra
+from geon_lab.trajectories.light_proof.shape import ShapeFeatures
+from geon_lab.trajectories.light_proof.shrinking import Shrinking
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
-from geon_lab.trajectories.migrations import MIGRATIONS
+from geon_lab.trajectories.migrations import migrations
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
-from geon_lab.trajectories.pretrained import DINOV2, PretrainedFeatures, import_extra
-from geon_lab.trajectories.shrinking import Shrinking
+from geon_lab.trajectories.positions import NOTES, Trajectories, Views, views_of
 from geon_lab.trajectories.stages import (
     Check,
     Cutout,
@@ -40,16 +45,16 @@ from geon_lab.trajectories.stages import (
     UpdatableFeatures,
 )
 from geon_lab.trajectories.thresholding import ThresholdCutout
-from geon_lab.trajectories.validation import checked_angles, checked_labels, refuse_false_degrees
 
 STAGES = (
-    *(NetworkCutout, Room, ThresholdCutout, FSTClassifier, Album),
+    *(NetworkCutout, Room, ThresholdCutout, FSTClassifier, Trajectories, Album, ShapeFeatures),
     *(LightProofFeatures, HistogramFeatures, KLFeatures, PretrainedFeatures, Shrinking),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
     *map(type, default_checks()),
 )
 
 Images = Iterable[np.ndarray]
+Pictures = list[tuple[str, np.ndarray]]  # each with its name for messages
 
 
 class ViewRecognizer(ClassifierMixin, StagedEstimator):
@@ -74,15 +79,17 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         Our safeguards round the Bayes rule, applied in order; ``()`` leaves the rule alone.
     cutout : Cutout, default `NetworkCutout`
         Finds the object in each image, before the features are taken.
+    render_features : Features or "same", default `ShapeFeatures`
+        Takes the place of ``features`` for the trajectories that are learned from renders.
 
     Attributes
     ----------
     classes_ : ndarray
         The learned labels, sorted.
     fst_ : FSTClassifier
-        Their trajectories.
-    cutout_, features_, likelihood_, planner_, checks_
-        The fitted stages.
+        Their trajectories, one for each position.
+    cutout_, features_, render_features_, likelihood_, planner_, checks_
+        The fitted stages; features that no learned view has needed are None.
     album_ : Album
         Small pictures of the learned views, for a `Belief` to show.
     residual_, spread_ : float
@@ -112,6 +119,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
     default_stages: ClassVar[Mapping[str, Callable[[], Any]]] = {
         "cutout": NetworkCutout,
         "features": LightProofFeatures,
+        "render_features": ShapeFeatures,
         "likelihood": HeavyTailedNoise,
         "planner": RivalPlanner,
         "checks": default_checks,
@@ -127,6 +135,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         max_looks: int = 6,
         checks: Sequence[Check] | None = None,
         cutout: Cutout | None = None,
+        render_features: Features | Literal["same"] | None = None,
     ) -> None:
         self.features = features
         self.likelihood = likelihood
@@ -136,6 +145,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         self.max_looks = max_looks
         self.checks = checks
         self.cutout = cutout
+        self.render_features = render_features
 
     @classmethod
     def as_published(cls) -> Self:
@@ -146,9 +156,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         ViewRecognizer
             Unfitted, and without checks: like the paper, it takes every view for a learned one.
         """
-        return cls(
-            KLFeatures(80), GaussianNoise(), BestViewPlanner(), checks=(), cutout=ThresholdCutout()
-        )
+        stages = KLFeatures(80), GaussianNoise(), BestViewPlanner()
+        return cls(*stages, checks=(), cutout=ThresholdCutout(), render_features="same")
 
     @classmethod
     def pretrained(cls, model: str | Path = DINOV2) -> Self:
@@ -169,29 +178,36 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             PretrainedFeatures(str(model), histograms=LightProofFeatures(), shrinking=Shrinking())
         )
 
-    def fit(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        images: Images,
+        labels: ArrayLike,
+        angles: ArrayLike | None = None,
+        positions: ArrayLike | None = None,
+        rendered: ArrayLike | None = None,
+    ) -> Self:
         """Learn objects from views, and the noise by leaving some of them out.
 
         Parameters
         ----------
         images : iterable of ndarray
-            The views, in any order.
+            The views, in any order. Those from `read_photographs` bring their own position, and
+            the doubt about their angle, which is added to every uncertainty.
         labels : array-like
             Each view's label.
         angles : array-like, optional
-            Each view's angle in degrees. Without them, each object's views are taken as one even
-            turn, in the order given.
+            Each view's angle in degrees. Without them, the views of each position are taken as one
+            even turn, in the order given.
+        positions : array-like of str, optional
+            Each view's resting side, camera height or light. Each is a trajectory of its own.
+        rendered : bool or array-like of bool, optional
+            Which views are renders of a mesh, whose colour and light mean nothing.
 
         Returns
         -------
         self
         """
-        cutout, features = clone(self.stage("cutout")), clone(self.stage("features"))
-        frames, labels = _framed(cutout, features, images, labels, angles)
-        self.fit_features(features.fit_transform(frames, labels), labels, angles)
-        self.cutout_, self.features_ = cutout, features
-        self.album_ = _with_views(Album(), frames, labels, angles)
-        return self
+        return self._learn(*_read(images, labels, angles, positions, rendered), afresh=True)
 
     def fit_features(self, X: ArrayLike, y: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Like `fit`, for features computed elsewhere; then use `observe_features`.
@@ -207,79 +223,82 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         self
         """
-        fst = _trajectories(X, y, angles)
+        views = views_of([NOTES] * len(np.atleast_1d(np.asarray(X))), y, angles)
+        return self.fit_trajectories(Trajectories().fit_views(X, views))
+
+    def fit_trajectories(self, fst: Trajectories) -> Self:
+        """Like `fit_features`, for views that are joined already, in any positions.
+
+        Parameters
+        ----------
+        fst : Trajectories
+
+        Returns
+        -------
+        self
+        """
         self._calibrate(fst, calibration.left_out_views(fst), real=False)
         self.album_ = Album()
         return self
 
     def partial_fit(
-        self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None
+        self,
+        images: Images,
+        labels: ArrayLike,
+        angles: ArrayLike | None = None,
+        positions: ArrayLike | None = None,
+        rendered: ArrayLike | None = None,
     ) -> Self:
-        """Learn more objects or more views, without the earlier images.
+        """Learn more objects, positions or views, without the earlier images.
 
         `UpdatableFeatures`, such as the default, go on learning; others stay as first fitted.
 
         Parameters
         ----------
-        images, labels, angles
-            As for `fit`. More views of a learned object need their angles.
+        images, labels, angles, positions, rendered
+            As for `fit`. More views of a learned position need their angles.
 
         Returns
         -------
         self
         """
-        if not hasattr(self, "features_"):
-            return self.fit(images, labels, angles)
-        cutout = copy.deepcopy(self.cutout_)
-        frames, labels = _framed(cutout, self.features_, images, labels, angles)
-        if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
+        if not hasattr(self, "cutout_"):
+            return self.fit(images, labels, angles, positions, rendered)
+        pictures, views = _read(images, labels, angles, positions, rendered)
+        if isinstance(views.labels[0], str) != isinstance(self.classes_[0], str):
             raise ValueError("the new labels and the learned ones must be all text or all numbers")
-        if angles is None and (learned := np.intersect1d(labels, self.classes_)).size:
+        if angles is None and (again := np.intersect1d(views.names, self.fst_.views.names)).size:
             raise ValueError(
-                f"{learned[0]} is learned already, so more views of it need angles=; without "
-                "angles, give an object's whole turn in one call"
+                f"{again[0]} is learned already, so more views of it need angles=, or a new name "
+                "in positions=; without angles, give a whole turn in one call"
             )
-        features, old = copy.deepcopy(self.features_), self.fst_
-        vertices = old.vertices_
-        if isinstance(features, UpdatableFeatures):
-            vertices = features.update(frames, vertices)
-        new = _trajectories(features.transform(frames), labels, angles)
-        fst = _trajectories(
-            np.vstack([vertices, new.vertices_]),
-            np.concatenate([old.classes_[old.owners_], new.classes_[new.owners_]]),
-            np.concatenate([old.angles_, new.angles_]),
-        )
-        if self.calibrated_:  # the camera's noise is what it was
-            checks = copy.deepcopy(self.checks_)
-            for check in checks:
-                check.fit(fst)
-            self._adopt(fst, self.likelihood_, checks)
-        else:
-            self._calibrate(fst, calibration.left_out_views(fst), real=False)
-        self.cutout_, self.features_ = cutout, features
-        self.album_ = _with_views(self.album_, frames, labels, angles)
-        return self
+        return self._learn(pictures, views, afresh=False)
 
-    def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike) -> Self:
+    def calibrate(self, images: Images, labels: ArrayLike, angles: ArrayLike | None = None) -> Self:
         """Refit the noise to further views, as when training used renders and testing a camera.
 
         Parameters
         ----------
-        images, labels, angles
-            Views of learned objects that were not used in training.
+        images, labels : as for `fit`
+            Views of learned objects, in any position, that were not used in training.
+        angles : array-like, optional
+            Their angles in degrees. Without them, each view is taken to show the one that it fits.
 
         Returns
         -------
         self
         """
-        check_is_fitted(self, "features_")
+        check_is_fitted(self, "cutout_")
+        pictures, views = _read(images, labels, angles)
+        if (strange := views.labels[~np.isin(views.labels, self.classes_)]).size:
+            raise ValueError(f"no object is labelled {strange.tolist()[0]!r}")
         cutout = copy.deepcopy(self.cutout_)
-        frames, labels = _framed(cutout, self.features_, images, labels, angles)
-        X, fst = self.features_.transform(frames), self.fst_
-        _trajectories(X, labels, angles)  # refuses what `fit` would
-        views = zip(X, labels, on_circle(angles), strict=True)
-        traced = ((fst.trace(x, N_CELLS), fst.class_index(c), angle) for x, c, angle in views)
-        self._calibrate(fst, traced, real=True)
+        X = self._features(_framed(cutout, self.features_, pictures, views))
+        Trajectories().fit_views(X, views)  # refuses the angles that `fit` would
+        traces = (self.fst_.trace(x, N_CELLS) for x in X)
+        rows = np.searchsorted(self.classes_, views.labels)
+        degrees = [None] * len(X) if angles is None else views.angles
+        self._calibrate(self.fst_, zip(traces, rows, degrees, strict=True), real=True)
         self.cutout_ = cutout
         return self
 
@@ -294,8 +313,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         ndarray, shape (n_images, n_features)
         """
-        frames = self._frames(images)
-        return self.features_.transform(frames)
+        return self._features(self._frames(images))
 
     def predict(self, images: Images) -> np.ndarray:
         """Name the most probable learned object in each image; `observe` also spots unknowns.
@@ -360,7 +378,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             From all the views so far, with the next turn if one is wanted.
         """
         frames = self._frames([image])
-        belief = self.observe_features(self.features_.transform(frames)[0], after, turn)
+        belief = self.observe_features(self._features(frames)[0], after, turn)
         return dataclasses.replace(belief, cutout=cut_frames(frames)[0])
 
     def observe_features(
@@ -384,17 +402,18 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             raise ValueError(
                 "a further view needs both after= and turn=, a finite number of degrees"
             )
-        if after is not None and len(after.posterior) != len(self.classes_):
+        if after is not None and len(after.objects) != len(self.fst_.objects_):
             raise ValueError("that belief is about other objects; start again without after=")
         belief = self._believe(x, after, turn or 0)
         for check in self.checks_:
             belief = check.review(belief)
-        if belief.doubt is None and belief.uncertainty > self.max_uncertainty:  # a check widened it
-            belief = dataclasses.replace(belief, doubt="angle")
+        belief = self._widened(belief, 0)  # a check may have raised the uncertainty
         hopeless = any(check.gives_up(belief) for check in self.checks_)
-        if belief.doubt is None or hopeless or belief.looks >= self.max_looks:
-            return belief
-        return dataclasses.replace(belief, next_turn=self.planner_.next_turn(self.fst_, belief))
+        if belief.doubt and not hopeless and belief.looks < self.max_looks:
+            turn = self.planner_.next_turn(self.fst_, belief)
+            belief = dataclasses.replace(belief, next_turn=turn)
+        # No further view can mend the learned angles, so their error asks for no turn.
+        return self._widened(belief, self.fst_.angle_doubts_[belief.trajectory])
 
     def save(self, path: str | Path) -> None:
         """Write the fitted recogniser, which may hold only this package's stages.
@@ -419,16 +438,62 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         -------
         ViewRecognizer
         """
-        return load_estimator(path, cls, STAGES, MIGRATIONS)
+        return load_estimator(path, cls, STAGES, migrations(cls))
 
     def _frames(self, images: Images) -> np.ndarray:
-        check_is_fitted(self, "features_")
+        check_is_fitted(self, "cutout_")
         return frame_pictures(named_pictures(images), _wants_uncut(self.features_), self.cutout_)
 
+    def _features(self, frames: np.ndarray) -> np.ndarray:
+        stages = (self.features_, self.render_features_)
+        return np.hstack([stage.transform(frames) for stage in stages if stage is not None])
+
+    def _learn(self, pictures: Pictures, views: Views, afresh: bool) -> Self:
+        """Add views to the stages, or to new ones, and join them to the earlier vertices."""
+        cutout = clone(self.stage("cutout")) if afresh else copy.deepcopy(self.cutout_)
+        frames = _framed(cutout, self.stage("features"), pictures, views)
+        earlier = views.only(np.arange(0)) if afresh else self.fst_.views
+        vertices = np.zeros((0, 0)) if afresh else self.fst_.vertices_
+        split, apart = 0 if afresh else self.fst_.split_, self.render_features != "same"
+        stages, blocks, joined = {}, [], []
+        for name, of_renders in (("features", False), ("render_features", True)):
+            old, new = ((v.rendered & apart) == of_renders for v in (earlier, views))
+            stage = None if afresh else copy.deepcopy(getattr(self, f"{name}_"))
+            rows = vertices[old, split:] if of_renders else vertices[old, : split or None]
+            if new.any() and stage is None:
+                stage = clone(self.stage(name))
+                rows = stage.fit_transform(frames[new], views.labels[new])
+            elif new.any():
+                if isinstance(stage, UpdatableFeatures):
+                    rows = stage.update(frames[new], rows)
+                rows = np.vstack([rows, stage.transform(frames[new])])
+            stages[f"{name}_"] = stage
+            if len(rows):
+                blocks.append(rows)
+                joined.append(earlier.only(old).followed_by(views.only(new)))
+        fst = Trajectories().fit_views(
+            block_diag(*blocks),
+            functools.reduce(Views.followed_by, joined),
+            split=blocks[0].shape[1] if len(blocks) == 2 else 0,
+        )
+        if not afresh and self.calibrated_:  # the camera's noise is what it was
+            checks = copy.deepcopy(self.checks_)
+            for check in checks:
+                check.fit(fst)
+            self._adopt(fst, self.likelihood_, checks)
+        else:
+            self._calibrate(fst, calibration.left_out_views(fst), real=False)
+        album = Album() if afresh else self.album_
+        self.album_ = album.with_views(cut_frames(frames), views)
+        self.cutout_: Cutout = cutout
+        self.features_: Any = stages["features_"]
+        self.render_features_: Any = stages["render_features_"]
+        return self
+
     def _calibrate(
-        self, fst: FSTClassifier, views: Iterable[calibration.Traced], real: bool
+        self, fst: Trajectories, views: Iterable[calibration.Traced], real: bool
     ) -> None:
-        trials = calibration.gather_trials(views, len(fst.classes_), real)
+        trials = calibration.gather_trials(views, fst.objects_, real)
         spread = calibration.view_spread(fst)
         residuals = trials.squared[:, 0].min(axis=1)
         typical = float(max(np.median(residuals), 1e-3 * spread)) if residuals.size else spread
@@ -440,24 +505,26 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         self._adopt(fst, likelihood, checks)
         self.calibrated_, self.residual_, self.spread_ = real, typical**0.5, spread
 
-    def _adopt(self, fst: FSTClassifier, likelihood: Likelihood, checks: Sequence[Check]) -> None:
+    def _adopt(self, fst: Trajectories, likelihood: Likelihood, checks: Sequence[Check]) -> None:
         planner: Planner = clone(self.stage("planner")).fit(fst, likelihood.sigma_)
         # Nothing is stored until all has gone well, so an error leaves the recogniser as it was.
-        self.fst_, self.classes_ = fst, fst.classes_
+        self.fst_, self.classes_ = fst, fst.labels_
         self.likelihood_, self.planner_, self.checks_ = likelihood, planner, checks
 
     def _believe(self, x: np.ndarray, after: Belief | None = None, turn: float = 0) -> Belief:
         """Apply the Bayes rule to one more view, and the paper's two tests to its result."""
         turned = (0.0,) if after is None else (*after.turned, after.turned[-1] + float(turn))
-        squared = self._distances(x, turned)
-        if after is None:  # every object is equally likely, however little of the circle it covers
-            log_prior = -np.log(np.isfinite(squared).sum(axis=1, keepdims=True), dtype=np.float32)
+        squared, objects = self._distances(x, turned), self.fst_.objects_
+        if after is None:  # every object is equally likely, however many angles it is learned at
+            n_cells = np.bincount(objects, np.isfinite(squared).sum(axis=1))
+            log_prior = -np.log(n_cells[objects, None], dtype=np.float32)
         else:
             log_prior = after.log_evidence
-        found = bayes_rule(log_prior, self.likelihood_.log_density(squared))
+        log_evidence = log_prior + self.likelihood_.log_density(squared)
+        found = bayes_rule(log_evidence, objects)
 
         # One view is no trajectory: it does not show how the object changes as it turns.
-        lone = np.count_nonzero(self.fst_.owners_ == found.row) == 1
+        lone = np.count_nonzero(self.fst_.owners_ == found.trajectory) == 1
         uncertainty = BLIND_GUESS if lone else found.uncertainty
         doubt: Doubt = None
         if found.confidence < self.min_confidence:
@@ -474,11 +541,20 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             turned=turned,
             posterior=found.posterior,
             row=found.row,
+            trajectory=found.trajectory,
+            objects=objects,
+            positions=self.fst_.positions_,
             labels=self.classes_,
             album=self.album_,
-            log_evidence=found.log_evidence,
+            log_evidence=log_evidence,
             log_squared=log_squared if after is None else log_squared + after.log_squared,
         )
+
+    def _widened(self, belief: Belief, degrees: float) -> Belief:
+        """Add an independent error to the uncertainty, and doubt an angle that is too uncertain."""
+        uncertainty = math.hypot(belief.uncertainty, degrees)
+        doubt = belief.doubt or ("angle" if uncertainty > self.max_uncertainty else None)
+        return dataclasses.replace(belief, uncertainty=uncertainty, doubt=doubt)
 
     def _distances(self, x: np.ndarray, turned: tuple[float, ...]) -> np.ndarray:
         """Return ‖x − f_c(θ + turned)‖² by class c and by the angle θ in the first view."""
@@ -493,36 +569,24 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         return squared
 
 
-def _trajectories(X: ArrayLike, y: ArrayLike, angles: ArrayLike | None) -> FSTClassifier:
-    fst = FSTClassifier().fit(X, y, angles)
-    for label in fst.classes_:
-        own = fst.vertices_of(label)
-        refuse_false_degrees(label, fst.angles_[own], fst.vertices_[own])
-    return fst
+def _read(images: Images, *told: Any) -> tuple[Pictures, Views]:
+    """Shrink the images one by one, and check what `fit` was ``told`` about them."""
+    notes = []
 
+    def noted(image: np.ndarray) -> np.ndarray:
+        notes.append({name: getattr(image, name, usual) for name, usual in NOTES.items()})
+        return image
 
-def _with_views(
-    album: Album, frames: np.ndarray, labels: np.ndarray, angles: ArrayLike | None
-) -> Album:
-    degrees = even_turns(labels) if angles is None else on_circle(angles)
-    return album.with_views(cut_frames(frames), labels, degrees)
+    return list(named_pictures(map(noted, images))), views_of(notes, *told)
 
 
 def _wants_uncut(features: Any) -> bool:
-    steps = [features, *features.get_params().values()]  # a pipeline lists its steps there
+    # A pipeline lists its steps among its parameters.
+    steps = [] if features is None else [features, *features.get_params().values()]
     return any(getattr(step, "wants_uncut", False) for step in steps)
 
 
-def _framed(
-    cutout: Cutout, features: Features, images: Images, labels: ArrayLike, angles: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Let the cut-out learn from some views, and return their frames and their checked labels."""
-    pictures, names = list(named_pictures(images)), np.asarray(checked_labels(labels))
-    if names.shape != (len(pictures),):
-        raise ValueError(
-            f"there are {len(pictures)} images, but the labels have shape {names.shape}"
-        )
-    if angles is not None:
-        checked_angles(angles, len(pictures))
-    cutout.partial_fit([picture for _, picture in pictures], names)
-    return frame_pictures(pictures, _wants_uncut(features), cutout), names
+def _framed(cutout: Cutout, features: Any, pictures: Pictures, views: Views) -> np.ndarray:
+    """Let the cut-out learn from some views, and return their frames."""
+    cutout.partial_fit([picture for _, picture in pictures], views.names)
+    return frame_pictures(pictures, _wants_uncut(features), cutout)

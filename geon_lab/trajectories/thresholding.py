@@ -15,30 +15,11 @@ class ThresholdCutout(BaseEstimator):
     """Keep what differs from the colour of the picture's border; nothing is learned."""
 
     def partial_fit(self, pictures: Sequence[np.ndarray], labels: np.ndarray) -> Self:
-        """Do nothing.
-
-        Parameters
-        ----------
-        pictures, labels
-            As `Cutout` describes them.
-
-        Returns
-        -------
-        self
-        """
+        """Do nothing, and return self."""
         return self
 
     def mask(self, picture: np.ndarray) -> np.ndarray:
-        """Find the object.
-
-        Parameters
-        ----------
-        picture : ndarray of uint8, shape (height, width, 3 or 4)
-
-        Returns
-        -------
-        ndarray of bool, shape (height, width)
-        """
+        """Find the object."""
         planes = np.moveaxis(picture[..., :3], 2, 0).astype(np.int16, order="C")
         border = border_of(planes)
         background = np.sort(border)[:, border.shape[1] // 2, None]

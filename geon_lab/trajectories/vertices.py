@@ -8,28 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 
-from geon_lab.trajectories.validation import checked_angles
+from geon_lab.trajectories.angles import checked_angles
 
 MOST_VIEWS = 720  # choosing takes time in the cube of this
 
 
 def choose_views(features: np.ndarray, angles: ArrayLike, n_vertices: int) -> np.ndarray:
-    """Find the views that make the best polygon, by dynamic programming.
-
-    Parameters
-    ----------
-    features : ndarray, shape (n_views, n_features)
-        One object's views.
-    angles : array-like
-        Theirs, in degrees.
-    n_vertices : int
-        How many to keep.
-
-    Returns
-    -------
-    ndarray of int
-        Rows of ``features``, in order of angle.
-    """
+    """Return the rows of ``features`` that make the best polygon, by dynamic programming."""
     n = len(features)
     degrees = checked_angles(angles, n)
     if not 2 <= n_vertices <= n <= MOST_VIEWS or len(np.unique(degrees)) < n:
@@ -57,21 +42,7 @@ def choose_views(features: np.ndarray, angles: ArrayLike, n_vertices: int) -> np
 
 
 def adapt_vertices(features: np.ndarray, angles: ArrayLike, vertex_angles: ArrayLike) -> np.ndarray:
-    """Find the best vertices at the given angles; they need no longer be views.
-
-    Parameters
-    ----------
-    features : ndarray, shape (n_views, n_features)
-        One object's views.
-    angles : array-like
-        Theirs, in degrees.
-    vertex_angles : array-like
-        Where the vertices are to be.
-
-    Returns
-    -------
-    ndarray, shape (n_vertices, n_features)
-    """
+    """Find the best vertices at the given angles; they need no longer be views."""
     degrees, knots = checked_angles(angles, len(features)), np.asarray(vertex_angles, float)
     # f(θ) = Σ_j hat_j(θ) v_j is linear in the vertices, so least squares finds them.
     hats = np.column_stack([np.interp(degrees, knots, v, period=360) for v in np.eye(len(knots))])

@@ -4,7 +4,7 @@ import pytest
 from geon_lab.experiments.fst import turntable
 from geon_lab.sensors.photographs import Photographs, read_photographs
 from geon_lab.trajectories.framing import frame_objects
-from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 ANGLES = np.arange(0, 360, 5.0)

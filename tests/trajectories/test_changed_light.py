@@ -2,15 +2,15 @@ import copy
 
 import numpy as np
 import pytest
+from changes import CHANGES, OTHER_CHANGES, changed
 
 from geon_lab.experiments.fst import turntable
-from geon_lab.experiments.fst.changes import CHANGES, OTHER_CHANGES, changed
 from geon_lab.sensors.photographs import read_photographs
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.checks import SharedBias
 from geon_lab.trajectories.framing import frame_objects
-from geon_lab.trajectories.histograms import HistogramFeatures
 from geon_lab.trajectories.light_proof import LightProofFeatures
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from changes import changed
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from geon_lab.experiments.fst.changes import changed
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.cutout import NetworkCutout, count_objects
 from geon_lab.trajectories.framing import frame_object, object_pixels

@@ -4,7 +4,7 @@ from sklearn.decomposition import IncrementalPCA
 
 from geon_lab.trajectories.eigenspace import KLFeatures, unit_energy
 from geon_lab.trajectories.framing import frame_object, frame_objects
-from geon_lab.trajectories.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
 
 
 def test_the_object_fills_the_frame_wherever_it_was():

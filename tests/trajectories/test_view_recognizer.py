@@ -168,6 +168,27 @@ def test_a_recognizer_of_format_2_answers_as_before(toy, tmp_path, kind, angle, 
         assert (b.angle, b.uncertainty, b.misfit) == pytest.approx(numbers, abs=0.006)
 
 
+# The same for format 3: the first look's turn, and the second's angle, uncertainty and misfit.
+@pytest.mark.parametrize(
+    ("kind", "angle", "name", "numbers"),
+    [
+        ("mug", 100, "mug", (-54.285, 181.692, 3.694, 0.4174)),
+        ("can", 215, "can", (40.572, 274.099, 2.815, 0.4334)),
+        ("jar", 10, "unknown", (-157.115, 172.527, 90.0, 1.7956)),
+        ("twin", 170, "mug", (-147.825, 266.033, 4.844, 0.6707)),
+    ],
+)
+def test_a_recognizer_of_format_3_answers_as_before(toy, tmp_path, kind, angle, name, numbers):
+    old = ViewRecognizer.load(Path(__file__).parent / "views_format_3.npz")
+    old.save(tmp_path / "again.npz")
+    for recognizer in (old, ViewRecognizer.load(tmp_path / "again.npz")):
+        first = recognizer.observe(toy(kind, angle))
+        b = recognizer.observe(toy(kind, angle + 70), first, 70)
+        assert (b.name, b.position) == (name, None)
+        found = first.next_turn, b.angle, b.uncertainty, b.misfit
+        assert found == pytest.approx(numbers, abs=0.02)
+
+
 # What the release answered, for a file that it wrote from as_published() after calibrate.
 @pytest.mark.parametrize(
     ("kind", "angle", "answer", "numbers"),

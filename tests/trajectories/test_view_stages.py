@@ -8,16 +8,15 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.utils import estimator_checks
 
 from geon_lab.experiments.fst.machined_parts import active_run
-from geon_lab.trajectories import pretrained
 from geon_lab.trajectories.checks import default_checks
 from geon_lab.trajectories.eigenspace import KLFeatures
-from geon_lab.trajectories.histograms import HistogramFeatures
-from geon_lab.trajectories.light_proof import LightProofFeatures
+from geon_lab.trajectories.light_proof import LightProofFeatures, pretrained
+from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
+from geon_lab.trajectories.light_proof.pretrained import PretrainedFeatures
+from geon_lab.trajectories.light_proof.shrinking import Shrinking
 from geon_lab.trajectories.likelihood import GaussianNoise, HeavyTailedNoise
 from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
-from geon_lab.trajectories.pretrained import PretrainedFeatures
 from geon_lab.trajectories.recognizer import STAGES, ViewRecognizer
-from geon_lab.trajectories.shrinking import Shrinking
 
 FEATURES = {
     "histograms": HistogramFeatures(),
@@ -44,10 +43,12 @@ def assert_it_recognises(recognizer, toy, kinds):
         assert last.belief.name == kind and last.error < 10  # as a stored view would
 
 
-@pytest.mark.parametrize("features", FEATURES)
-@pytest.mark.parametrize("likelihood", [GaussianNoise(), HeavyTailedNoise()], ids=repr)
-@pytest.mark.parametrize("planner", [BestViewPlanner(n_draws=5), RivalPlanner()], ids=repr)
-def test_any_stage_works_with_any_other(views, toy, tmp_path, features, likelihood, planner):
+# The features meet the other stages only through numbers, so each takes two opposite pairs of them.
+@pytest.mark.parametrize(("number", "features"), list(enumerate(FEATURES)))
+@pytest.mark.parametrize("pair", [0, 1])
+def test_any_stage_works_with_any_other(views, toy, tmp_path, number, features, pair):
+    likelihood = (GaussianNoise(), HeavyTailedNoise())[pair]
+    planner = (BestViewPlanner(n_draws=5), RivalPlanner())[(number + pair) % 2]
     recognizer = ViewRecognizer(FEATURES[features], likelihood, planner)
     recognizer.fit(*views(["mug", "twin"], 30)).partial_fit(*views(["can"], 30))
     if type(FEATURES[features]) in STAGES:

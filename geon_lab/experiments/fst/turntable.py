@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.svm import SVC
 
 from geon_lab.paths import data_folder
 from geon_lab.sensors.photographs import Photographs
@@ -27,49 +26,19 @@ Describe = Callable[[np.ndarray], np.ndarray]
 
 
 def coil_folders() -> dict[str, Path]:
-    """Return the COIL sets found in the data folder; the whole COIL-100 wins over a part of it.
-
-    Returns
-    -------
-    dict
-        The folder of "COIL-20" and of "COIL-100", where found.
-    """
+    """Return the COIL sets found in the data folder; the whole COIL-100 wins over a part of it."""
     names = {"coil-20-proc": "COIL-20", "coil-100-first20": "COIL-100", "coil-100": "COIL-100"}
     folders = ((name, data_folder() / "views" / folder) for folder, name in names.items())
     return {name: folder for name, folder in folders if folder.is_dir()}
 
 
 def eigenspace_features(frames: np.ndarray) -> Describe:
-    """Return the paper's features, whose basis is learned once for each training set.
-
-    Parameters
-    ----------
-    frames : ndarray
-        The rows of `frame_objects`.
-
-    Returns
-    -------
-    callable
-        A ``describe`` for `active_runs`.
-    """
+    """Return the paper's features, whose basis is learned once for each training set."""
     return learned_features(KLFeatures(), frames, np.zeros(len(frames)))
 
 
 def learned_features(features: Any, frames: np.ndarray, labels: np.ndarray) -> Describe:
-    """Return any stage's features, which are fitted once for each training set.
-
-    Parameters
-    ----------
-    features : Features
-        Unfitted.
-    frames, labels : ndarray
-        The rows of `frame_objects`, and their objects.
-
-    Returns
-    -------
-    callable
-        A ``describe`` for `active_runs`.
-    """
+    """Return any stage's features, which are fitted once for each training set."""
     remembered: dict[bytes, np.ndarray] = {}
 
     def describe(training: np.ndarray) -> np.ndarray:
@@ -87,18 +56,7 @@ def training_masks(
     """Choose ``n_views`` even views an object, from 0, a third and two thirds of their spacing.
 
     Starting at 0° alone would flatter the scores: the objects were placed square to the camera.
-
-    Parameters
-    ----------
-    labels, angles : ndarray
-        Of all the photographs.
-    n_views : int or None
-        Training views an object. None takes every second view, from the first and from the second.
-
-    Returns
-    -------
-    iterator of ndarray of bool
-        Which photographs to train on, in each split.
+    None takes every second view, from the first and then from the second.
     """
     if n_views is None:
         ranks = pd.Series(angles).groupby(labels).rank(method="first").to_numpy()
@@ -136,23 +94,9 @@ def active_runs(
     n_views: int | None,
     learn_every: int = 1,
 ) -> pd.DataFrame:
-    """Train on each split, and start a run at every other view.
+    """Train on each split, and start a run at every other view; return a row for each run.
 
-    Parameters
-    ----------
-    recognizer : ViewRecognizer
-    photographs : Photographs
-    describe : callable
-        Given which photographs may be learned from, returns the features of all of them.
-    n_views : int or None
-        As for `training_masks`.
-    learn_every : int
-        With 2, every second object stays unlearned.
-
-    Returns
-    -------
-    DataFrame
-        A row a run, with its first and its final answers.
+    With ``learn_every=2``, every second object stays unlearned.
     """
     _, labels, angles = photographs
     learned = np.isin(labels, pd.unique(labels)[::learn_every])
@@ -176,18 +120,7 @@ def runs_of(
 def nearest_view_scores(
     photographs: Photographs, describe: Describe, n_views: int | None
 ) -> dict[str, float]:
-    """Score the usual recipe: answer with the label and angle of the nearest stored view.
-
-    Parameters
-    ----------
-    photographs, describe, n_views
-        As for `active_runs`.
-
-    Returns
-    -------
-    dict
-        The accuracy and the pose error.
-    """
+    """Score the usual recipe: answer with the label and angle of the nearest stored view."""
     _, labels, angles = photographs
     scores = []
     for training in training_masks(labels, angles, n_views):
@@ -199,45 +132,13 @@ def nearest_view_scores(
     return pd.DataFrame(scores).mean().to_dict()
 
 
-def svm_scores(photographs: Photographs, describe: Describe, n_views: int) -> dict[str, float]:
-    """Score a support vector machine, which names the object and gives no angle.
-
-    Parameters
-    ----------
-    photographs, describe, n_views
-        As for `active_runs`.
-
-    Returns
-    -------
-    dict
-        The accuracy.
-    """
-    _, labels, angles = photographs
-    scores = []
-    for training in training_masks(labels, angles, n_views):
-        features = describe(training)
-        svm = SVC(C=100).fit(features[training], labels[training])
-        scores.append(svm.score(features[~training], labels[~training]))
-    return {"accuracy": float(np.mean(scores))}
-
-
 def summarize(runs: pd.DataFrame) -> dict[str, float]:
-    """Score a set of runs.
-
-    Parameters
-    ----------
-    runs : DataFrame
-        From `active_runs`.
-
-    Returns
-    -------
-    dict
-        The scores by name; pose errors count rightly named views only.
-    """
-    right, sure = runs[runs["right"]], runs[runs["confidence"] >= 0.95]
+    """Score some runs. An "unknown" is not named, and pose errors are of rightly named views."""
+    right, sure = runs[runs["right"]], runs[runs["known_at_first"] & (runs["confidence"] >= 0.95)]
     settled = runs[runs["settled"]]
     return {
         "accuracy": runs["right"].mean(),
+        "nearest_right": runs["nearest_right"].mean(),
         "worst_split_accuracy": runs.groupby("split")["right"].mean().min(),
         "pose_error": right["error"].mean(),
         "uncertainty": right["uncertainty"].mean(),
@@ -256,18 +157,7 @@ def summarize(runs: pd.DataFrame) -> dict[str, float]:
 
 
 def unknown_scores(runs: pd.DataFrame) -> dict[str, float]:
-    """Score the verdict "unknown".
-
-    Parameters
-    ----------
-    runs : DataFrame
-        From `active_runs`.
-
-    Returns
-    -------
-    dict
-        The shares of unlearned and of learned objects' runs that end as unknown.
-    """
+    """Score the verdict "unknown"."""
     return {
         "unknown_caught": 1 - runs.loc[~runs["learned"], "known"].mean(),
         "learned_flagged": 1 - runs.loc[runs["learned"], "known"].mean(),
@@ -275,20 +165,9 @@ def unknown_scores(runs: pd.DataFrame) -> dict[str, float]:
 
 
 def reliability(runs: pd.DataFrame) -> pd.DataFrame:
-    """Set the stated confidence against accuracy, and the stated uncertainty against error.
-
-    Parameters
-    ----------
-    runs : DataFrame
-        From `active_runs`.
-
-    Returns
-    -------
-    DataFrame
-        A row for each bin: the stated and observed means, and the count.
-    """
+    """Set the stated confidence against accuracy, and the stated uncertainty against error."""
     checks = {
-        "confidence": (runs, "right", CONFIDENCE_BINS),
+        "confidence": (runs, "nearest_right", CONFIDENCE_BINS),
         "uncertainty": (runs[runs["right"]], "error", UNCERTAINTY_BINS),
     }
     tables = [
@@ -327,11 +206,12 @@ def _run(
     return {
         "label": label,
         "learned": label in recognizer.classes_,
-        "right": first.label == label,
+        "nearest_right": first.label == label,
+        "right": first.known and first.label == label,
         "confidence": first.confidence,
         "error": float(angle_error(first.angle, views.angles[start])),
         "uncertainty": first.uncertainty,
-        "finally_right": last.label == label,
+        "finally_right": last.known and last.label == label,
         "final_error": float(angle_error(last.angle, views.angles[shown[-1]])),
         "known_at_first": first.known,
         "known": last.known,

@@ -6,16 +6,15 @@ Each is a `Check`. `ViewRecognizer.as_published` has none of them.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from geon_lab.trajectories.angles import angle_error
-from geon_lab.trajectories.bayes import BLIND_GUESS, NEGLIGIBLE
+from geon_lab.trajectories.bayes import BLIND_GUESS, posterior_from
 from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.calibration import Trials, mean_square
+from geon_lab.trajectories.checks.strangers import Strangers
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.stages import Check
-from geon_lab.trajectories.strangers import Strangers
 
 SENSOR_NOISE = 0.008  # of the features' squared length: views that vary less may differ by noise
 UNUSUAL = 1.5  # times a usual calibration view's distance from its trajectory
@@ -51,7 +50,7 @@ class Featureless(BaseEstimator, Check):
 
     def gives_up(self, belief: Belief) -> bool:
         """Stop once only such an object's angle is in doubt."""
-        return belief.known and belief.doubt == "angle" and self.featureless_[belief.row]
+        return belief.known and belief.doubt == "angle" and self.featureless_[belief.trajectory]
 
 
 class SecondLook(BaseEstimator, Check):
@@ -72,7 +71,7 @@ class SecondLook(BaseEstimator, Check):
 
     def review(self, belief: Belief) -> Belief:
         """Doubt the angle of a first view beyond the limit."""
-        if belief.looks == 1 and belief.nearest[belief.row] > self.limit_:
+        if belief.looks == 1 and belief.nearest[belief.trajectory] > self.limit_:
             return replace(belief, doubt=belief.doubt or "angle")
         return belief
 
@@ -111,7 +110,7 @@ class UnlearnedAngle(BaseEstimator, Check):
 
     def review(self, belief: Belief) -> Belief:
         """Doubt the angle of views beyond the limit."""
-        row = belief.row
+        row = belief.trajectory
         limit = max(self.limits_[row], self.noise_, self.light_ if self.closed_[row] else 0)
         if belief.nearest[row] <= limit:
             return belief
@@ -138,18 +137,12 @@ class SharedBias(BaseEstimator, Check):
         """Work the uncertainty out again, with each view at its lesser worth."""
         if belief.looks == 1:
             return belief
-        evidence = belief.log_evidence[belief.row] / (1 + self.correlation * (belief.looks - 1))
-        tempered = softmax(np.maximum(evidence - evidence.max(), NEGLIGIBLE))
-        uncertainty = float(tempered @ angle_error(belief.angles, belief.angle))
+        worth = 1 / (1 + self.correlation * (belief.looks - 1))
+        evidence = worth * belief.log_evidence[belief.trajectory]
+        uncertainty = float(posterior_from(evidence) @ angle_error(belief.angles, belief.angle))
         return replace(belief, uncertainty=max(uncertainty, belief.uncertainty))
 
 
 def default_checks() -> tuple[Check, ...]:
-    """Make one of each check.
-
-    Returns
-    -------
-    tuple of Check
-        Where several doubt a belief, the first names the doubt.
-    """
+    """Make one of each check; where several doubt a belief, the first names the doubt."""
     return Featureless(), SecondLook(), Strangers(), UnlearnedAngle(), SharedBias()

@@ -1,18 +1,18 @@
 """Histograms of an object's surface that depend little on its outline, or on the light.
 
-They differ from `HistogramFeatures` in three ways. The object is placed by its centre and spread,
-which a spur on the outline hardly moves. Its rim, where the background seeps in, is left out. And
-brightness and colour are compared as ratios, which a stronger or a warmer lamp leaves alone.
+The object is placed by its centre and spread, which a spur on the outline hardly moves. Its rim,
+where the background seeps in, is left out. Brightness and colour are compared as ratios, which a
+stronger or a warmer lamp leaves alone. A turn leaves every point's height alone, so histograms over
+horizontal bands name the object, and those over a grid tell its angle.
 """
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from geon_lab.trajectories import voting
 from geon_lab.trajectories.framing import FRAME, object_pixels
-from geon_lab.trajectories.histograms import NOISE
-from geon_lab.trajectories.voting import SIDE, pool
+from geon_lab.trajectories.light_proof import voting
+from geon_lab.trajectories.light_proof.voting import NOISE, SIDE, pool
 
 REACH = 2.1  # standard deviations from the centre to the square's edge; a disc ends at 2
 RIM = 2  # pixels of the frame
@@ -28,19 +28,7 @@ def surface_histograms(
     color: float,
     brightness: float,
 ) -> dict[str, np.ndarray]:
-    """Count a framed object's histograms.
-
-    Parameters
-    ----------
-    frame : ndarray of uint8, shape (128, 128, 3)
-    direction, contrast, texture, color, brightness : float
-        The weight of each kind in the squared distance between views.
-
-    Returns
-    -------
-    dict of ndarray
-        Each histogram by name, flattened cell by cell.
-    """
+    """Count a framed object's histograms, by name; each kind has a weight in squared distances."""
     colors, cover = _stretched(frame)
     inside = cover >= cover.max() / 2
     colors /= 1 + _highlights(colors.max(axis=0)[inside])

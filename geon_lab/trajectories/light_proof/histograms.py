@@ -1,8 +1,4 @@
-"""Histograms of edges, texture and colour over parts of the object.
-
-A turn about the vertical moves every point sideways and leaves its height alone. Histograms over
-horizontal bands therefore change little and name the object; those over a grid tell its angle.
-"""
+"""Plain histograms of edges, texture and colour, which saved files of formats 1 and 2 use."""
 
 from typing import Self
 
@@ -11,7 +7,8 @@ from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from geon_lab.trajectories.framing import DARKEST, cut_frames
-from geon_lab.trajectories.voting import (
+from geon_lab.trajectories.light_proof.voting import (
+    NOISE,
     SIDE,
     color_votes,
     direction_votes,
@@ -20,8 +17,6 @@ from geon_lab.trajectories.voting import (
     slopes,
     votes,
 )
-
-NOISE = 0.022  # smaller differences of brightness are the sensor's, and count as flat
 
 
 class FixedFeatures(TransformerMixin, BaseEstimator):
@@ -69,17 +64,7 @@ class HistogramFeatures(FixedFeatures):
         self.brightness = brightness
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Count the histograms.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-
-        Returns
-        -------
-        ndarray, shape (n_frames, 1752)
-        """
+        """Count the histograms."""
         return np.array([self._describe(frame) for frame in cut_frames(frames)], "float32")
 
     def _describe(self, frame: np.ndarray) -> np.ndarray:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from geon_lab.trajectories.bayes import by_object
 from geon_lab.trajectories.belief import Belief
 from geon_lab.trajectories.calibration import MOST_TRIALS, Trials, view_spread
-from geon_lab.trajectories.fst import FSTClassifier
+from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.stages import Check
 
 N_SECTORS = 72  # the leeway is held every 5°
@@ -41,7 +42,7 @@ class Strangers(BaseEstimator, Check):
         The misfit above which views fit no learned object.
     """
 
-    def fit(self, fst: FSTClassifier) -> None:
+    def fit(self, fst: Trajectories) -> None:
         """Work out the leeway, and try each object as a stranger."""
         self.spread_ = view_spread(fst)
         segment, t = fst.segments_at(np.arange(N_SECTORS) * 360 / N_SECTORS)
@@ -71,10 +72,10 @@ class Strangers(BaseEstimator, Check):
 
     def review(self, belief: Belief) -> Belief:
         """Fill in ``known`` and ``misfit``; a near miss in the first looks is doubted too."""
-        runner_up = np.delete(belief.nearest, belief.row).min(initial=np.inf)
+        runner_up = belief.nearest[belief.objects != belief.row].min(initial=np.inf)
         sectors = np.rint(belief.seen_angles * N_SECTORS / 360).astype(int) % N_SECTORS
-        leeway = np.exp(np.log(self.leeway_[belief.row, sectors]).mean())  # as `nearest` averages
-        value = float(misfit(belief.nearest[belief.row], runner_up, leeway, self.spread_))
+        leeway = np.exp(np.log(self.leeway_[belief.trajectory, sectors]).mean())  # as `nearest`
+        value = float(misfit(belief.nearest[belief.trajectory], runner_up, leeway, self.spread_))
         margin = NEAR_MISS if belief.looks < LOOKS_BEFORE_UNKNOWN else 1
         doubt = belief.doubt or ("known" if value > margin * self.max_misfit_ else None)
         return replace(belief, known=value <= self.max_misfit_, misfit=value, doubt=doubt)
@@ -83,12 +84,12 @@ class Strangers(BaseEstimator, Check):
         """Stop when several views have fitted nothing."""
         return not belief.known and belief.looks >= LOOKS_BEFORE_UNKNOWN
 
-    def _as_stranger(self, fst: FSTClassifier, vertex: int) -> float:
-        if len(fst.classes_) == 1:
+    def _as_stranger(self, fst: Trajectories, vertex: int) -> float:
+        if not fst.objects_.any():
             return np.inf
         squared = fst.trace(fst.vertices_[vertex], N_SECTORS)
-        squared[fst.owners_[vertex]] = np.inf
-        first, second = np.sort(squared.min(axis=1))[:2]
+        squared[fst.objects_ == fst.objects_[fst.owners_[vertex]]] = np.inf
+        first, second = np.sort(by_object(np.minimum, squared.min(axis=1), fst.objects_))[:2]
         return float(misfit(first, second, self.leeway_.flat[squared.argmin()], self.spread_))
 
 

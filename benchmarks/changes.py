@@ -20,22 +20,7 @@ SKIN = (224, 172, 140)
 
 
 def changed(images: list[np.ndarray], name: str, seed: int = 0) -> list[np.ndarray]:
-    """Apply one change to some photographs.
-
-    Parameters
-    ----------
-    images : list of ndarray
-        Grey or RGB, uint8.
-    name : str
-        A key of `CHANGES` or of `OTHER_CHANGES`.
-    seed : int
-        For the sides and places that differ from one photograph to the next.
-
-    Returns
-    -------
-    list of ndarray
-        RGB, uint8.
-    """
+    """Apply one change to some photographs."""
     change, rng = (CHANGES | OTHER_CHANGES)[name], np.random.default_rng(seed)
     colored = (np.asarray(Image.fromarray(image).convert("RGB")) for image in images)
     return [np.rint(change(image, rng)).clip(0, 255).astype(np.uint8) for image in colored]

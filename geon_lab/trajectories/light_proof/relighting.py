@@ -31,16 +31,7 @@ Changed = tuple[np.ndarray, np.ndarray]
 def changed_frame(frame: np.ndarray, kind: int, rng: np.random.Generator) -> np.ndarray:
     """Return a copy of a framed object as it might look on another day.
 
-    Parameters
-    ----------
-    frame : ndarray of uint8, shape (128, 128, 3)
-    kind : int
-        Counts through the changes, over and over. Each round reverses their direction.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    ndarray of uint8, shape (128, 128, 3)
+    ``kind`` counts through the changes, over and over; each round reverses their direction.
     """
     rounds, which = divmod(kind, len(CHANGES))
     amount = (-1) ** rounds * rng.uniform(0.5, 1.25)

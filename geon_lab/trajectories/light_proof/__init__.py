@@ -6,19 +6,19 @@ Changed copies of the learned views show those directions; `shrinking` has the f
 from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from geon_lab.trajectories.framing import cut_frames
-from geon_lab.trajectories.histograms import HistogramFeatures
-from geon_lab.trajectories.relighting import CHANGES, changed_frame
-from geon_lab.trajectories.shrinking import FLOOR, Shrinking
-from geon_lab.trajectories.surface import surface_histograms
+from geon_lab.trajectories.light_proof.relighting import CHANGES, changed_frame
+from geon_lab.trajectories.light_proof.shrinking import FLOOR, Shrinking
+from geon_lab.trajectories.light_proof.surface import surface_histograms
 
 COPIES_AN_OBJECT = 72  # each change three times in each direction
 FEWEST_COPIES, MOST_COPIES = 288, 3600  # in one call; the second bounds the time
 
 
-class LightProofFeatures(HistogramFeatures):
+class LightProofFeatures(TransformerMixin, BaseEstimator):
     """The `surface_histograms`, made so that other light, roll and blur hardly move them.
 
     Parameters
@@ -47,66 +47,33 @@ class LightProofFeatures(HistogramFeatures):
         floor: float = FLOOR,
         random_state: int | None = 0,
     ) -> None:
-        super().__init__(direction, contrast, texture, color, brightness)
+        self.direction = direction
+        self.contrast = contrast
+        self.texture = texture
+        self.color = color
+        self.brightness = brightness
         self.floor = floor
         self.random_state = random_state
 
     def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        """Learn the directions from changed copies of these views.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-        labels : ndarray, optional
-            Each frame's object, so that every object gets its share of the copies.
-
-        Returns
-        -------
-        self
-        """
+        """Learn the directions from changed copies of these views."""
         self.shrinking_ = Shrinking(self.floor).partial_fit(*self._copies(frames, labels))
         return self
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Count the histograms, and shrink them.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-
-        Returns
-        -------
-        ndarray, shape (n_frames, 1701)
-        """
+        """Count the histograms, and shrink them."""
         check_is_fitted(self)
-        return self.shrinking_.transform(super().transform(frames))
+        return self.shrinking_.transform(self._histograms(cut_frames(frames)))
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
-        """Add the directions in which further views move.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of `frame_objects`.
-        old_features : ndarray
-            The features of earlier images.
-
-        Returns
-        -------
-        ndarray
-            What those have become.
-        """
+        """Add the directions in which further views move."""
         histograms = self.shrinking_.inverse_transform(old_features)
         return self.shrinking_.partial_fit(*self._copies(frames, None)).transform(histograms)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "shrinking_")
-
-    def _describe(self, frame: np.ndarray) -> np.ndarray:
+    def _histograms(self, views: np.ndarray) -> np.ndarray:
         weights = self.direction, self.contrast, self.texture, self.color, self.brightness
-        return np.concatenate(list(surface_histograms(frame, *weights).values()))
+        counted = (surface_histograms(view, *weights).values() for view in views)
+        return np.array([np.concatenate(list(parts)) for parts in counted], np.float32)
 
     def _copies(self, frames: np.ndarray, labels: object) -> tuple[np.ndarray, np.ndarray]:
         """Return the histograms of some of the views, and how far a change moves each."""
@@ -121,5 +88,5 @@ class LightProofFeatures(HistogramFeatures):
         chosen = np.concatenate([np.resize(rng.permutation(own), each) for own in objects])
         copies = np.array([changed_frame(views[v], k, rng) for k, v in enumerate(chosen)])
         distinct, places = np.unique(chosen, return_inverse=True)
-        originals = super().transform(views[distinct])
-        return originals, super().transform(copies) - originals[places]
+        originals = self._histograms(views[distinct])
+        return originals, self._histograms(copies) - originals[places]

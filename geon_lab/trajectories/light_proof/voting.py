@@ -10,6 +10,7 @@ import numpy as np
 from geon_lab.compiled import compiled
 
 SIDE = 64  # the object is stretched to this square, which hides most foreshortening
+NOISE = 0.022  # smaller differences of brightness are the sensor's, and count as flat
 TILE = 4  # pixels a side
 TILES = SIDE // TILE
 NEIGHBORS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # clockwise

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
 from geon_lab.trajectories.framing import FRAME
-from geon_lab.trajectories.histograms import FixedFeatures, HistogramFeatures
-from geon_lab.trajectories.shrinking import Shrinking
-from geon_lab.trajectories.stages import UpdatableFeatures
+from geon_lab.trajectories.light_proof.histograms import FixedFeatures, HistogramFeatures
+from geon_lab.trajectories.light_proof.shrinking import Shrinking
+from geon_lab.trajectories.stages import Features, UpdatableFeatures
 
 DINOV2 = "facebook/dinov2-small"
 INPUT_SIZE = 224
@@ -30,7 +30,7 @@ class PretrainedFeatures(FixedFeatures):
         The tokens' weight in the squared distance; the histograms weigh about 6 together.
     precision : "float32" or "bfloat16"
         bfloat16 is faster on processors that have it, and much slower on the others.
-    histograms : HistogramFeatures, default `HistogramFeatures`
+    histograms : Features, default `HistogramFeatures`
         `ViewRecognizer.pretrained` gives `LightProofFeatures`.
     shrinking : Shrinking, optional
         Shrinks the tokens along the directions in which turning an object moves them. The network
@@ -52,7 +52,7 @@ class PretrainedFeatures(FixedFeatures):
         model: str = DINOV2,
         weight: float = 3.0,
         precision: str = "float32",
-        histograms: HistogramFeatures | None = None,
+        histograms: Features | None = None,
         shrinking: Shrinking | None = None,
     ) -> None:
         self.model = model
@@ -62,51 +62,19 @@ class PretrainedFeatures(FixedFeatures):
         self.shrinking = shrinking
 
     def fit(self, frames: np.ndarray, labels: object = None) -> Self:
-        """Fit the histograms and the shrinking; the network stays as it is.
-
-        Parameters
-        ----------
-        frames, labels
-            As `Features` describes them.
-
-        Returns
-        -------
-        self
-        """
+        """Fit the histograms and the shrinking; the network stays as it is."""
         if self.shrinking is not None:  # nothing else needs the network to run
             self.fit_tokens(self._tokens(frames), labels)
         return self._fit_histograms(frames, labels)
 
     def fit_transform(self, frames: np.ndarray, labels: object = None) -> np.ndarray:
-        """Do `fit` and `transform` with one run of the network.
-
-        Parameters
-        ----------
-        frames, labels
-            As `Features` describes them.
-
-        Returns
-        -------
-        ndarray, shape (n_frames, n_features)
-        """
+        """Do `fit` and `transform` with one run of the network."""
         tokens = self._tokens(frames)
         self.fit_tokens(tokens, labels)._fit_histograms(frames, labels)
         return self.join(tokens, self._histograms().transform(frames))
 
     def fit_tokens(self, tokens: tuple[np.ndarray, np.ndarray], labels: object) -> Self:
-        """Fit the shrinking alone, to tokens that are already computed.
-
-        Parameters
-        ----------
-        tokens : tuple of ndarray
-            From `network_tokens`.
-        labels : ndarray or None
-            Each view's object. Without them nothing is shrunk.
-
-        Returns
-        -------
-        self
-        """
+        """Fit the shrinking alone, to tokens that are already computed."""
         self.shrinking_: Shrinking | None = None
         if self.shrinking is not None and labels is not None:
             rows = np.hstack(tokens)
@@ -115,18 +83,7 @@ class PretrainedFeatures(FixedFeatures):
         return self
 
     def update(self, frames: np.ndarray, old_features: np.ndarray) -> np.ndarray:
-        """Let the histograms go on learning, if they can.
-
-        Parameters
-        ----------
-        frames, old_features
-            As `UpdatableFeatures` describes them.
-
-        Returns
-        -------
-        ndarray
-            What the old features have become.
-        """
+        """Let the histograms go on learning, if they can."""
         if not isinstance(histograms := self._histograms(), UpdatableFeatures):
             return old_features
         n_bins = histograms.transform(frames[:1]).shape[1]
@@ -134,17 +91,7 @@ class PretrainedFeatures(FixedFeatures):
         return np.hstack([tokens, histograms.update(frames, counted)])
 
     def transform(self, frames: np.ndarray) -> np.ndarray:
-        """Run the network, and count the histograms.
-
-        Parameters
-        ----------
-        frames : ndarray
-            The rows of ``frame_objects(images, uncut=True)``.
-
-        Returns
-        -------
-        ndarray, shape (n_frames, n_features)
-        """
+        """Run the network, and count the histograms."""
         return self.join(self._tokens(frames), self._histograms().transform(frames))
 
     def join(self, tokens: tuple[np.ndarray, np.ndarray], histograms: np.ndarray) -> np.ndarray:
@@ -162,7 +109,7 @@ class PretrainedFeatures(FixedFeatures):
         uncut = frames.reshape(len(frames), 2, FRAME, FRAME, 3)[:, 1]
         return network_tokens(uncut, self.model, self.precision)
 
-    def _histograms(self) -> HistogramFeatures:
+    def _histograms(self) -> Features:
         given: Any = getattr(self, "histograms_", self.histograms)
         return HistogramFeatures() if given is None else given
 
