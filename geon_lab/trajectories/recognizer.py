@@ -466,7 +466,8 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             elif new.any():
                 if isinstance(stage, UpdatableFeatures):
                     rows = stage.update(frames[new], rows)
-                rows = np.vstack([rows, stage.transform(frames[new])])
+                rows = np.vstack([rows, added := stage.transform(frames[new])])
+                Trajectories().fit_views(added, views.only(new))  # refuses false angles
             stages[f"{name}_"] = stage
             if len(rows):
                 blocks.append(rows)

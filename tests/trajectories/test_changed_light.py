@@ -81,5 +81,5 @@ def test_real_objects_in_a_cluttered_lab(real_data):
     used = np.flatnonzero(training & np.isin(labels, np.unique(labels)[::2]))
     fitted = ViewRecognizer().fit([images[k] for k in used], labels[used], angles[used])
     runs = turntable.runs_of(fitted, fitted.describe(images), photographs, training)
-    assert runs.loc[runs["learned"], "right"].all()
+    assert runs.loc[runs["learned"], "nearest_right"].all()
     assert (runs["known"] == runs["learned"]).mean() > 0.9

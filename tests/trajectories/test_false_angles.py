@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.fst import FSTClassifier
@@ -9,7 +10,11 @@ from geon_lab.trajectories.recognizer import ViewRecognizer
 both = pytest.mark.parametrize("make", [ViewRecognizer, ViewRecognizer.as_published])
 
 
-@both
+@pytest.fixture(scope="module", params=[ViewRecognizer, ViewRecognizer.as_published])
+def learned(request, views):
+    return request.param().fit(*views(["mug"], 15))
+
+
 @pytest.mark.parametrize(
     ("false", "cause"),
     [
@@ -20,10 +25,9 @@ both = pytest.mark.parametrize("make", [ViewRecognizer, ViewRecognizer.as_publis
         (lambda angles: 1 + angles // 15 + (angles > 100), "count"),
     ],
 )
-def test_angles_that_are_not_degrees_are_refused(make, views, false, cause):
+def test_angles_that_are_not_degrees_are_refused(learned, views, false, cause):
     images, labels, angles = views(["mug"], 15)
-    learned = make().fit(images, labels, angles)
-    for learn in (make().fit, learned.partial_fit, learned.calibrate):
+    for learn in (clone(learned).fit, learned.partial_fit, learned.calibrate):
         with pytest.raises(ValueError, match=f"angles of mug .*{cause}"):
             learn(images, labels, false(np.array(angles)))
 
