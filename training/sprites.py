@@ -4,7 +4,6 @@ import functools
 import string
 
 import numpy as np
-import open3d as o3d
 import trimesh
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
@@ -12,7 +11,12 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
+from geon_lab.geometry.solids import Mesh
+from geon_lab.simulation.raycast import RayCaster
+from geon_lab.simulation.shading import look
+
 SIDE = 160  # pixels; a sprite is rendered at this size and then cropped to its outline
+DISTANCE = 1000  # to the camera: so far that there is no perspective
 BALL = trimesh.creation.icosphere(3)
 
 
@@ -148,19 +152,15 @@ def _render(parts: list[Trimesh], rng: np.random.Generator) -> tuple[np.ndarray,
     view = Rotation.from_euler("zx", [rng.uniform(0, 360), rng.triangular(0, 5, 55) - 90], True)
     turned = [view.apply(np.array(part.vertices)) for part in parts]
     low, high = np.vstack(turned).min(axis=0), np.vstack(turned).max(axis=0)
-    scene = o3d.t.geometry.RaycastingScene(nthreads=1)
-    for vertices, part in zip(turned, parts, strict=True):
-        scene.add_triangles(np.float32(vertices), np.uint32(part.faces))
+    caster = RayCaster([Mesh(v, np.array(p.faces)) for v, p in zip(turned, parts, strict=True)])
     steps = np.linspace(-0.5, 0.5, SIDE) * (high - low)[:2].max()
-    x, y = np.meshgrid(steps, -steps)
-    starts = np.dstack([x, y, 0 * x + 20]) + (low + high) / 2
-    hits = scene.cast_rays(np.float32(np.dstack([starts, 0 * starts + [0, 0, -1]])), nthreads=1)
-    depth, normals = hits["t_hit"].numpy(), hits["primitive_normals"].numpy()
-    seen = np.isfinite(depth)
-    starts[..., 2] -= np.where(seen, depth, 20)
-    normals = ndimage.gaussian_filter(normals * np.sign(normals[..., 2:]), (1, 1, 0))
-    ids = np.where(seen, hits["geometry_ids"].numpy().astype(int), -1)
-    return ids, normals, np.float32(starts @ view.apply([0, 0, 1]) / np.ptp(steps))
+    eye = (low + high) / 2 + [0, 0, DISTANCE]
+    surface = look(caster, eye, np.diag([1, 1, -1]), steps / DISTANCE, steps / DISTANCE)
+    points = np.dstack(np.meshgrid(steps, -steps, 0)) + (low + high) / 2
+    normals, seen = np.zeros(points.shape, np.float32), surface.ids > 0
+    points[seen], normals[seen] = surface.points, surface.normals
+    heights = np.float32(points @ view.apply([0, 0, 1]) / np.ptp(steps))
+    return surface.ids - 1, ndimage.gaussian_filter(normals, (1, 1, 0)), heights
 
 
 def _paint(

@@ -13,19 +13,7 @@ from geon_lab.trajectories.recognizer import ViewRecognizer
 
 
 def show_view(ax: Axes, image: np.ndarray, title: str = "") -> Axes:
-    """Show an image.
-
-    Parameters
-    ----------
-    ax : Axes
-    image : ndarray of uint8
-    title : str
-        Taken literally, as it may hold a reader's label.
-
-    Returns
-    -------
-    Axes
-    """
+    """Show an image. The title is taken literally, as it may hold a reader's label."""
     ax.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="antialiased")
     ax.set_title(title, parse_math=False)
     ax.set_axis_off()
@@ -33,37 +21,13 @@ def show_view(ax: Axes, image: np.ndarray, title: str = "") -> Axes:
 
 
 def angle_axis(ax: Axes, label: str = "aspect angle (°)") -> Axes:
-    """Make the x axis one full turn.
-
-    Parameters
-    ----------
-    ax : Axes
-    label : str
-
-    Returns
-    -------
-    Axes
-    """
+    """Make the x axis one full turn."""
     ax.set(xlim=(0, 360), xticks=range(0, 361, 90), xlabel=label)
     return ax
 
 
 def plot_posterior(ax: Axes, belief: Belief, classes: np.ndarray, most: int = 3) -> Axes:
-    """Plot p(class, angle) for the likeliest classes, with each one's total in the legend.
-
-    Parameters
-    ----------
-    ax : Axes
-    belief : Belief
-    classes : ndarray
-        The recogniser's ``classes_``.
-    most : int
-        How many classes to plot, at most.
-
-    Returns
-    -------
-    Axes
-    """
+    """Plot p(class, angle) for the likeliest classes, with each one's total in the legend."""
     order = np.argsort(belief.angles)
     totals = belief.posterior.sum(axis=1)
     per_degree = len(order) / 360
@@ -85,17 +49,7 @@ def plot_posterior(ax: Axes, belief: Belief, classes: np.ndarray, most: int = 3)
 
 
 def describe(belief: Belief) -> str:
-    """Return a belief in two short lines.
-
-    Parameters
-    ----------
-    belief : Belief
-
-    Returns
-    -------
-    str
-        Its label and angle above its confidence and uncertainty.
-    """
+    """Return a belief in two short lines."""
     if not belief.known:
         return f"unknown\n(nearest: {belief.label})"
     return (
@@ -105,18 +59,7 @@ def describe(belief: Belief) -> str:
 
 
 def verdict(belief: Belief, recognizer: ViewRecognizer) -> str:
-    """Return the outcome of the paper's two tests, a line each.
-
-    Parameters
-    ----------
-    belief : Belief
-    recognizer : ViewRecognizer
-        The source of the two limits.
-
-    Returns
-    -------
-    str
-    """
+    """Return the outcome of the paper's two tests, a line each."""
     words = {True: "settled", False: "in doubt"}
     sure = words[belief.confidence >= recognizer.min_confidence]
     placed = words[belief.uncertainty <= recognizer.max_uncertainty]
@@ -127,21 +70,7 @@ def verdict(belief: Belief, recognizer: ViewRecognizer) -> str:
 
 
 def plot_run(fig: Figure | SubFigure, looks: Sequence[Look], classes: np.ndarray) -> np.ndarray:
-    """Give each look a column: its photograph, its own posterior, and that of all views so far.
-
-    Parameters
-    ----------
-    fig : Figure or SubFigure
-    looks : sequence of Look
-        A triangle marks the true angle of each.
-    classes : ndarray
-        The recogniser's ``classes_``.
-
-    Returns
-    -------
-    ndarray of Axes
-        Three rows, or two for a first look, which has nothing to fuse.
-    """
+    """Give each look a column: its photograph, its own posterior, and that of all views so far."""
     rows = ["this view alone", "all views so far"][: looks[-1].belief.looks]
     axes = fig.subplots(1 + len(rows), len(looks), squeeze=False)
     for (top, *below), look in zip(axes.T, looks, strict=True):

@@ -3,6 +3,8 @@
 A part rests with z up and its front towards −y. It is drawn in millimetres and returned in metres.
 """
 
+from codecs import BOM_UTF8
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -28,41 +30,31 @@ MESH_SUFFIXES = (".stl", ".obj", ".ply")
 MOST_FACES, CELLS = 200_000, 200  # a larger mesh is simplified on a grid as fine as its pictures
 
 
-def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE) -> Mesh:
-    """Return a part in a rest position.
+def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE, thin_walls: bool = False) -> Mesh:
+    """Return one of `LABELS`. ``difference`` scales how the sockets' holes differ.
 
-    Parameters
-    ----------
-    label : int
-        One of `LABELS`.
-    difference : float
-        Scales the differences between the sockets' holes. At 1, those behind are half as wide as
-        those in front, and socket 2's lie 3 mm further apart than socket 1's.
-
-    Returns
-    -------
-    Mesh
-        Its triangles, in metres.
+    At 1, those behind are half as wide as those in front, and socket 2's lie 3 mm further apart
+    than socket 1's. Through ``thin_walls`` the holes also show in oblique views.
     """
     if label not in LABELS:
         raise ValueError(f"the parts are labelled {LABELS}, not {label!r}")
     part, rest = divmod(int(label), 10)
     if part <= 2:
-        spacing, plate = (20.0, 6) if part == 1 else (20 + 3 * difference, 13)
-        solid = socket(spacing, plate, back_radius=7 - 3.5 * difference)
+        spread, plate = (0.0, 6) if part == 1 else (3 * difference, 13)
+        solid = socket(spread, plate, 7 - 3.5 * difference, thin_walls)
     else:
         solid = angle_bracket() if part == 3 else fork_bracket()
     return mesh_from_solid(solid.rotate((SOCKET_RESTS if part <= 2 else BRACKET_RESTS)[rest - 1]))
 
 
-def socket(hole_spacing: float, plate: float, back_radius: float) -> Manifold:
+def socket(spread: float, plate: float, back_radius: float, thin_walls: bool) -> Manifold:
     """A block with a large slot on top, a mounting plate in the slot, and two holes in each end."""
-    body = _block(44, 64, 32) - _block(50, 32, 30).translate((0, 0, 12))
-    mount = _block(30, plate, 30) - _bore(3.5, 20).translate((0, 0, 7))
-    for side in (-1, 1):
-        body -= _bore(7, 18).translate((side * hole_spacing / 2, -26, 0))  # in front
-        body -= _bore(back_radius, 18).translate((side * hole_spacing / 2, 26, 0))
-    return body + mount
+    slot, floor, across, height = (54, -8, 13, 3) if thin_walls else (32, -3, 10, 0)
+    body = _block(44, 64, 32) - _block(50, slot, 30).translate((0, 0, floor + 15))
+    for x in (-across - spread / 2, across + spread / 2):
+        body -= _bore(7, 18).translate((x, -26, height))  # in front
+        body -= _bore(back_radius, 18).translate((x, 26, height))
+    return body + (_block(30, plate, 30) - _bore(3.5, 20).translate((0, 0, 7)))
 
 
 def angle_bracket() -> Manifold:
@@ -83,18 +75,7 @@ def fork_bracket() -> Manifold:
 
 
 def mesh_from_solid(solid: Manifold) -> Mesh:
-    """Return the triangles of a solid.
-
-    Parameters
-    ----------
-    solid : Manifold
-        Drawn in millimetres.
-
-    Returns
-    -------
-    Mesh
-        In metres.
-    """
+    """Return the triangles, in metres, of a solid that was drawn in millimetres."""
     mesh = solid.to_mesh()
     return Mesh(np.array(mesh.vert_properties[:, :3], float) / 1000, np.array(mesh.tri_verts))
 
@@ -106,14 +87,18 @@ def read_mesh(path: str | Path, up: str = "z") -> Mesh:
         raise InputError(f"{path} is not an STL, OBJ or PLY file: export it as one")
     if up not in ("x", "y", "z"):
         raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
-    with path.open("rb") as file:
-        try:
-            scene = trimesh.load_scene(file, suffix[1:], skip_materials=True, process=False)
-            mesh = scene.to_mesh()
-            triangles = np.array(mesh.faces, int).reshape(-1, 3)
-            triangles = triangles[np.isfinite(mesh.vertices).all(axis=1)[triangles].all(axis=1)]
-        except Exception as error:  # trimesh raises whatever its parser happened to meet
-            raise InputError(f"cannot read {path} as {suffix[1:].upper()}: {error}") from error
+    data = path.read_bytes()
+    if suffix == ".obj":  # trimesh passes over lines that are indented or split by tabs
+        data = b"\n".join(
+            b" ".join(line.split()) for line in data.removeprefix(BOM_UTF8).splitlines()
+        )
+    try:
+        scene = trimesh.load_scene(BytesIO(data), suffix[1:], skip_materials=True, process=False)
+        mesh = scene.to_mesh()
+        triangles = np.array(mesh.faces, int).reshape(-1, 3)
+        triangles = triangles[np.isfinite(mesh.vertices).all(axis=1)[triangles].all(axis=1)]
+    except Exception as error:  # trimesh raises whatever its parser happened to meet
+        raise InputError(f"cannot read {path} as {suffix[1:].upper()}: {error}") from error
     if not len(triangles) and any(
         isinstance(g, trimesh.PointCloud) for g in scene.geometry.values()
     ):
@@ -122,7 +107,7 @@ def read_mesh(path: str | Path, up: str = "z") -> Mesh:
     corners = vertices[triangles.ravel()]
     spread = np.linalg.eigvalsh(np.cov(corners.T)) if len(triangles) > 1 else np.zeros(3)
     if not spread[0] > 1e-10 * spread[2]:
-        raise InputError(f"{path} holds no solid: it is empty, flat or cut short")
+        raise InputError(f"{path} holds no solid: it is empty, flat or damaged")
     return _simplified(corners) if len(triangles) > MOST_FACES else Mesh(vertices, triangles)
 
 

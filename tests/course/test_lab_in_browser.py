@@ -26,7 +26,7 @@ GAME = """
 import numpy as np
 from geon_lab.course import lesson
 from geon_lab.experiments.fst.machined_parts import published_recognizer, turntable
-from geon_lab.plots.recognition_game import RecognitionGame
+from geon_lab.course.recognition_game import RecognitionGame
 
 lesson.start()
 sockets = {label: turntable(label) for label in (11, 12, 21, 22)}

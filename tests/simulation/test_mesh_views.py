@@ -98,3 +98,11 @@ def test_files_that_hold_no_solid_say_why(tmp_path, bracket):
     for name, why in {"scan.ply": "point cloud", "sheet.obj": "flat", "cut.stl": "cut.stl"}.items():
         with pytest.raises(InputError, match=why):
             mesh_views(tmp_path / name)
+
+
+def test_an_obj_file_may_have_tabs_indents_and_a_byte_order_mark(tmp_path, bracket):
+    text = bracket.export(file_type="obj", header="")
+    text = text[text.index("v ") :].replace(" ", "\t").replace("\n", "\r\n  ")
+    (tmp_path / "part.obj").write_bytes(text.encode("utf-8-sig"))
+    read = trimesh.Trimesh(*parts.read_mesh(tmp_path / "part.obj"))
+    assert read.volume == pytest.approx(bracket.volume, rel=1e-4)

@@ -42,3 +42,11 @@ def test_a_file_without_a_surface_is_named(tmp_path, name):
     (tmp_path / name).write_text("not a mesh")
     with pytest.raises(ValueError, match=name):
         read_mesh(tmp_path / name)
+
+
+def test_thin_walls_show_front_and_back_obliquely():
+    def cue(angle, thin_walls):
+        table = Turntable(part_mesh(11, thin_walls=thin_walls), size=100)
+        return np.abs(table.render(angle) / 1 - table.render(angle + 180)).mean()
+
+    assert cue(30, True) > cue(0, True) and cue(30, False) < cue(0, False)

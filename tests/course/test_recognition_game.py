@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from geon_lab.plots.recognition_game import RecognitionGame
+from geon_lab.course.recognition_game import RecognitionGame
 from geon_lab.simulation.parts import part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error, wrap

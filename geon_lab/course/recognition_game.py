@@ -25,28 +25,7 @@ class RecognitionGame(ipywidgets.VBox):
 
     A part costs as many points as it took looks. A miss (given up, never settled, or settled
     wrongly) costs one more than the recogniser's ``max_looks``. The lower total wins the match.
-
-    Parameters
-    ----------
-    recognizer : ViewRecognizer
-        Fitted to the parts.
-    tables : dict
-        The `Turntable` of each label that may be hidden.
-    rng : numpy.random.Generator
-        Deals the parts, whatever turns the player makes.
-    n_parts : int
-        Parts in a match.
-    disturbance : float
-        As for `Turntable.photograph`.
-
-    Attributes
-    ----------
-    looks, planned : list of Look
-        The player's run and the planner's, on the present part.
-    points : dict
-        For "you" and "planner", the cost of each finished part of this match.
-    playing : bool
-        Whether the present part is still open.
+    ``tables`` has the labels that may be hidden; ``looks`` and ``planned`` are the two runs.
     """
 
     def __init__(
@@ -120,13 +99,7 @@ class RecognitionGame(ipywidgets.VBox):
         self._report()
 
     def draw(self, fig: Figure) -> None:
-        """Draw the player's looks, above their posterior or, once scored, the planner's looks.
-
-        Parameters
-        ----------
-        fig : Figure
-            An empty one.
-        """
+        """Draw the player's looks, above their posterior or, once scored, the planner's looks."""
         above, below = np.asarray(fig.subfigures(2, 1))
         self._draw_run(above, "you", self.looks)
         if self.playing:
