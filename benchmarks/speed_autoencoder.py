@@ -115,9 +115,9 @@ def against_numpy(patches):
     network = SmoothmaxAutoencoder(random_state=0, max_iter=50).fit(patches)
     gradient = partial(network.cost_and_gradient, network.parameters_, patches)
     ours, cost = median_seconds(gradient, 11), gradient()[0]
-    swaps = {"smoothmax_forward": numpy_forward, "smoothmax_backward": numpy_backward}
     with (
-        mock.patch.multiple(backpropagation, **swaps),
+        mock.patch.object(backpropagation, "smoothmax_forward", numpy_forward),
+        mock.patch.object(network, "backward", numpy_backward),
         mock.patch.object(transfer, "_gompertz", numpy_gompertz),
     ):
         peer = median_seconds(gradient, 11)

@@ -10,6 +10,7 @@ from sklearn.utils import resample
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from geon_lab.networks.backpropagation import BlockSums, Layers
+from geon_lab.networks.smoothmax import smoothmax_backward
 from geon_lab.networks.sparsity import kl_penalty, log_penalty
 from geon_lab.networks.training import Watcher, blocks, minimize_lbfgs, sum_over_blocks
 from geon_lab.networks.transfer import Transfer, as_transfer
@@ -37,6 +38,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
     alpha: float = 0.0
     selective_sparsity: bool = False
     center: float = 0.0
+    backward = staticmethod(smoothmax_backward)  # notebook 07 tries the printed one in its place
 
     @abstractmethod
     def _weight_index(self) -> np.ndarray:
@@ -162,6 +164,7 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
             n_windows=n_windows,
             alpha=self.alpha,
             center=float(self.center),
+            backward=self.backward,
         )
 
     def _encode(self, X: ArrayLike, after_smoothmax: bool) -> np.ndarray:

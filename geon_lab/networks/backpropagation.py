@@ -3,6 +3,7 @@
 As in the dissertation, each column of an activation is one patch.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Layers:
     n_windows: int  # consecutive hidden units that share a smoothmax; with one, it changes nothing
     alpha: float  # α, the sharpness of the smoothmax
     center: float  # what is taken off every pixel before the encoder sees it
+    backward: Callable[..., None] = smoothmax_backward
 
     def encode(self, patches: np.ndarray) -> np.ndarray:
         """The activations a⁽²⁾ and the smoothmax outputs a⁽³⁾ of patches, (2, hidden, n)."""
@@ -58,7 +60,7 @@ class Layers:
 
         delta = np.matmul(self.decoder, delta4, out=a3)  # g = W⁽³⁾ᵀ δ⁽⁴⁾
         alpha = a2.dtype.type(self.alpha)
-        smoothmax_backward(self._grouped(a2), alpha, self._grouped(shares), self._grouped(delta))
+        self.backward(self._grouped(a2), alpha, self._grouped(shares), self._grouped(delta))
         delta *= slopes  # δ⁽²⁾ = δ⁽³⁾ · f′(z⁽²⁾), without the sparsity term
         # That term needs ρ̂, known only after the last block. It is a multiple of the gradient of
         # ρ̂, so summing that gradient now saves keeping every patch's activations.

@@ -15,19 +15,9 @@ MOST_UNITS = 10  # drawn in the largest layer
 
 
 def plot_layers(ax: Axes, layers: Sequence[tuple[str, int]], links: Sequence[str]) -> Axes:
-    """Draw fully connected layers, a larger one taller.
+    """Draw fully connected layers, given each one's name and size, and a label for their links.
 
-    Parameters
-    ----------
-    ax : Axes
-    layers : sequence of (str, int)
-        Each layer's name and size. Layer k stands at x = k, its units 1 apart round y = 0.
-    links : sequence of str
-        A label for each set of links.
-
-    Returns
-    -------
-    Axes
+    Layer k stands at x = k, with its units 1 apart round y = 0. A larger layer is taller.
     """
     largest, top = max(size for _, size in layers), MOST_UNITS / 2
     heights = [_unit_heights(size, largest) for _, size in layers]
@@ -46,22 +36,7 @@ def plot_layers(ax: Axes, layers: Sequence[tuple[str, int]], links: Sequence[str
 
 
 def plot_window(ax: Axes, corner: Sequence[int], size: int, **style: Any) -> Rectangle:
-    """Outline a square of pixels in an image.
-
-    Parameters
-    ----------
-    ax : Axes
-    corner : (int, int)
-        The row and column of its top left pixel.
-    size : int
-        Its side in pixels.
-    **style
-        As for matplotlib's `Rectangle`.
-
-    Returns
-    -------
-    Rectangle
-    """
+    """Outline a square of pixels, given the row and column of its top left one."""
     outline = Rectangle((corner[1] - 0.5, corner[0] - 0.5), size, size, fill=False, clip_on=False)
     outline.set(**({"edgecolor": "black", "linewidth": 1.5} | style))
     ax.add_patch(outline)
@@ -69,20 +44,7 @@ def plot_window(ax: Axes, corner: Sequence[int], size: int, **style: Any) -> Rec
 
 
 def plot_tiles(ax: Axes, tiles: np.ndarray, columns: int, **style: Any) -> AxesImage:
-    """Show square images in rows, with a gap between them.
-
-    Parameters
-    ----------
-    ax : Axes
-    tiles : ndarray, shape (n, side, side)
-    columns : int
-    **style
-        As for ``imshow``.
-
-    Returns
-    -------
-    AxesImage
-    """
+    """Show square images, (n, side, side), in rows with a gap between them."""
     rows, side = -(-len(tiles) // columns), tiles.shape[1] + 1
     sheet = np.full((rows * columns, side, side), np.nan)
     sheet[: len(tiles), :-1, :-1] = tiles

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 from geon_lab.experiments.dissertation.patch_trials import ScoredImage
 from geon_lab.plots.style import PAGE_WIDTH, shape_color
@@ -20,77 +20,31 @@ LARGEST_SHARE = 60  # percent of all patches; the background's cell comes close 
 
 
 def plot_answers(ax: Axes, scored: ScoredImage, names: np.ndarray | None = None) -> Axes:
-    """Colour every pixel by its nearest patch's answer.
-
-    Parameters
-    ----------
-    ax : Axes
-    scored : ScoredImage
-    names : ndarray of str, optional
-        Other classes to show, one for each patch, such as ``scored.truth``.
-
-    Returns
-    -------
-    Axes
-    """
+    """Colour each patch by its answer, or by other `names` such as ``scored.truth``."""
     classes, position = np.unique(scored.answers() if names is None else names, return_inverse=True)
     colors = np.array([to_rgb(shape_color(name)) for name in classes])[position]
-    ax.imshow(paint(scored.centers, colors, scored.example.image.shape))
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set_visible(False)
+    _plot_at_centers(ax, scored, colors)
     return ax
 
 
 def add_class_key(fig: Figure, classes: Iterable[str]) -> None:
-    """Put a key to the classes' colours under a figure.
-
-    Parameters
-    ----------
-    fig : Figure
-    classes : iterable of str
-    """
+    """Put a key to the classes' colours under a figure."""
     handles = [Patch(color=shape_color(name), label=name) for name in classes]
     key = fig.legend(handles=handles, loc="outside lower center", ncols=len(handles))
     plt.setp(key.get_texts(), parse_math=False)
 
 
 def plot_scores(axes: Sequence[Axes], scored: ScoredImage) -> AxesImage:
-    """Show each class's scores on one grey scale, and then the winning label.
-
-    Parameters
-    ----------
-    axes : sequence of Axes
-        One for each class, and one more.
-    scored : ScoredImage
-
-    Returns
-    -------
-    AxesImage
-        One of the score images, for a colour bar.
-    """
-    maps = paint(scored.centers, scored.scores, scored.example.image.shape)
-    for ax, scores in zip(axes[:-1], np.moveaxis(maps, 2, 0), strict=True):
-        picture = ax.imshow(scores, cmap="Greys", vmin=0, vmax=1)
-        ax.set(xticks=[], yticks=[])
-        ax.spines[:].set(visible=True, color="0.7")
+    """Show each class's scores and then the winning label; return one image for a colour bar."""
+    for ax, scores in zip(axes[:-1], scored.scores.T, strict=True):
+        picture = _plot_at_centers(ax, scored, scores, cmap="Greys", vmin=0, vmax=1)
     right = np.mean(scored.answers() == scored.truth)
     plot_answers(axes[-1], scored).set_xlabel(f"{right:.1%} right", labelpad=2)
     return picture
 
 
 def score_sheet(images: Sequence[ScoredImage]) -> tuple[Figure, pd.DataFrame]:
-    """Draw a row for each image: its depth, each class's scores, and the winning label.
-
-    Parameters
-    ----------
-    images : sequence of ScoredImage
-
-    Returns
-    -------
-    figure : Figure
-    plotted : DataFrame
-        The scores that it shows.
-    """
+    """Draw a row for each image: its depth, scores and winning label. Return the scores too."""
     classes, shapes = images[0].classes, [scored.example.image.shape for scored in images]
     heights = [rows / columns for rows, columns in shapes]
     size = PAGE_WIDTH, 0.5 + 0.25 * len(images) + 0.95 * sum(heights)
@@ -113,35 +67,13 @@ def score_sheet(images: Sequence[ScoredImage]) -> tuple[Figure, pd.DataFrame]:
 
 
 def score_table(scored: ScoredImage) -> pd.DataFrame:
-    """List each patch's scores and true class.
-
-    Parameters
-    ----------
-    scored : ScoredImage
-
-    Returns
-    -------
-    DataFrame
-        Indexed by the patch's row and column.
-    """
+    """Each patch's scores and true class, indexed by its row and column."""
     index = pd.MultiIndex.from_arrays(scored.centers.T, names=["row", "column"])
     return pd.DataFrame(scored.scores, index, scored.classes).assign(truth=scored.truth)
 
 
 def confusion_sheet(published: pd.DataFrame, ours: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
-    """Draw the published confusion matrix beside ours, on one scale.
-
-    Parameters
-    ----------
-    published, ours : DataFrame
-        Patch counts, with outputs as rows and targets as columns.
-
-    Returns
-    -------
-    figure : Figure
-    plotted : DataFrame
-        The counts that it shows.
-    """
+    """Draw the published confusion matrix beside ours, on one scale. Return the counts too."""
     fig, axes = plt.subplots(1, 2, figsize=(PAGE_WIDTH, 3.3))
     matrices = {"published": published, "ours": ours}
     for ax, (name, matrix) in zip(axes, matrices.items(), strict=True):
@@ -153,18 +85,7 @@ def confusion_sheet(published: pd.DataFrame, ours: pd.DataFrame) -> tuple[Figure
 
 
 def plot_confusion(ax: Axes, matrix: pd.DataFrame) -> Axes:
-    """Draw counts and shares of all patches; the margins give each row's and column's share right.
-
-    Parameters
-    ----------
-    ax : Axes
-    matrix : DataFrame
-        Patch counts, with outputs as rows and targets as columns.
-
-    Returns
-    -------
-    Axes
-    """
+    """Draw counts and shares of all patches, with precision and recall in the margins."""
     counts, n = matrix.to_numpy(), len(matrix)
     shares = np.pad(100 * counts / counts.sum(), (0, 1), constant_values=np.nan)
     # The square root lets an error of 1% show beside a background of 57%.
@@ -186,3 +107,13 @@ def plot_confusion(ax: Axes, matrix: pd.DataFrame) -> Axes:
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return ax
+
+
+def _plot_at_centers(ax: Axes, scored: ScoredImage, values: np.ndarray, **style: Any) -> AxesImage:
+    """Show each patch's value round its centre. The border, where no patch fits, stays blank."""
+    picture = ax.imshow(paint(scored.centers, values, scored.example.image.shape), **style)
+    corner, size = scored.centers.min(axis=0) - 0.5, np.ptp(scored.centers, axis=0) + 1
+    frame = Rectangle(corner[::-1], *size[::-1], fill=False, edgecolor="0.7", linewidth=0.8)
+    picture.set_clip_path(ax.add_patch(frame))
+    ax.set(xticks=[], yticks=[], frame_on=False)
+    return picture

@@ -26,21 +26,6 @@ def trim(
 
     The margin is the one that brings the share of background patches closest to
     `background_share`, because overall accuracy means little until that share is fixed.
-
-    Parameters
-    ----------
-    image : RangeImage
-    part_map : ndarray of int
-        Each pixel's part; 0 is background.
-    background_share : float
-        The share of background patches to aim for.
-    patch_size : int
-        The side of those patches, in pixels.
-
-    Returns
-    -------
-    image : RangeImage
-    part_map : ndarray of int
     """
     if np.shape(part_map) != image.shape:
         raise ValueError(f"the image is {image.shape}, but its part map {np.shape(part_map)}")
@@ -64,17 +49,7 @@ def trim(
 
 
 def scale_depth(depth: np.ndarray) -> np.ndarray:
-    """Map the nearest pixel to 0 and the farthest to 1. A pixel without a return is far.
-
-    Parameters
-    ----------
-    depth : ndarray
-        In metres; NaN where nothing returned.
-
-    Returns
-    -------
-    ndarray of float32
-    """
+    """Map the nearest pixel to 0 and the farthest to 1. A pixel without a return is far."""
     seen = np.isfinite(depth)
     if not seen.any():
         return np.ones(depth.shape, np.float32)
@@ -87,17 +62,6 @@ def compress_depth(depth: np.ndarray, half_depth: float) -> np.ndarray:
 
     This bent scale is our own. `scale_depth` spends most of its range on the gap between an object
     and the wall. This spends it on the object, wherever the wall stands.
-
-    Parameters
-    ----------
-    depth : ndarray
-        In metres; NaN where nothing returned.
-    half_depth : float
-        The metres behind the nearest surface that map to 0.5.
-
-    Returns
-    -------
-    ndarray of float32
     """
     if not half_depth > 0:
         raise ValueError(f"half_depth must be a positive length in metres, not {half_depth}")
@@ -108,22 +72,7 @@ def compress_depth(depth: np.ndarray, half_depth: float) -> np.ndarray:
 
 
 def grid_centers(shape: tuple[int, ...], patch_size: int, stride: int) -> np.ndarray:
-    """Every `stride`-th patch that fits in an image of this shape, row by row.
-
-    Parameters
-    ----------
-    shape : tuple of int
-        The image's rows and columns.
-    patch_size : int
-        A patch's side in pixels.
-    stride : int
-        The grid's spacing in pixels.
-
-    Returns
-    -------
-    ndarray of int, shape (n, 2)
-        The centres' rows and columns.
-    """
+    """The centres of every `stride`-th patch that fits in an image of this shape, row by row."""
     if stride < 1:
         raise ValueError(f"stride must be at least 1 pixel, not {stride}")
     n_rows, n_columns = _n_positions(shape, patch_size)
@@ -131,22 +80,7 @@ def grid_centers(shape: tuple[int, ...], patch_size: int, stride: int) -> np.nda
 
 
 def halton_centers(shape: tuple[int, ...], patch_size: int, n: int) -> np.ndarray:
-    """The first `n` points of the Halton sequence in bases 2 (rows) and 3 (columns).
-
-    Parameters
-    ----------
-    shape : tuple of int
-        The image's rows and columns.
-    patch_size : int
-        A patch's side in pixels.
-    n : int
-        How many points; two may fall on one pixel.
-
-    Returns
-    -------
-    ndarray of int, shape (n, 2)
-        The centres' rows and columns.
-    """
+    """The first `n` Halton points in bases 2 (rows) and 3 (columns); two may share a pixel."""
     from scipy.stats import qmc  # slow to load, and only this function needs it
 
     return _centers_from_unit_square(qmc.Halton(2, scramble=False).random(n), shape, patch_size)
@@ -155,41 +89,12 @@ def halton_centers(shape: tuple[int, ...], patch_size: int, n: int) -> np.ndarra
 def random_centers(
     shape: tuple[int, ...], patch_size: int, n: int, rng: np.random.Generator | int | None = None
 ) -> np.ndarray:
-    """`n` independent, uniformly drawn centres.
-
-    Parameters
-    ----------
-    shape : tuple of int
-        The image's rows and columns.
-    patch_size : int
-        A patch's side in pixels.
-    n : int
-        How many points; two may fall on one pixel.
-    rng : Generator, int or None
-
-    Returns
-    -------
-    ndarray of int, shape (n, 2)
-        The centres' rows and columns.
-    """
+    """`n` independent, uniformly drawn centres; two may share a pixel."""
     return _centers_from_unit_square(np.random.default_rng(rng).random((n, 2)), shape, patch_size)
 
 
 def extract_patches(values: np.ndarray, centers: np.ndarray, patch_size: int) -> np.ndarray:
-    """Cut a patch from a 2-D array at each centre, and flatten each to a row.
-
-    Parameters
-    ----------
-    values : ndarray, shape (rows, columns)
-    centers : ndarray of int, shape (n, 2)
-        Rows and columns, at which the patches fit inside the array.
-    patch_size : int
-        A patch's side in pixels.
-
-    Returns
-    -------
-    ndarray, shape (n, patch_size²)
-    """
+    """Cut a patch from a 2-D array at each centre, and flatten each to a row."""
     rows, columns = _corners(centers, values.shape, patch_size)
     windows = sliding_window_view(values, (patch_size, patch_size))
     return windows[rows, columns].reshape(-1, patch_size**2)
@@ -198,23 +103,7 @@ def extract_patches(values: np.ndarray, centers: np.ndarray, patch_size: int) ->
 def label_patches(
     part_map: np.ndarray, centers: np.ndarray, patch_size: int, object_share: float = OBJECT_SHARE
 ) -> np.ndarray:
-    """Each patch's part id: 0 if parts cover under `object_share` of it, else its largest part.
-
-    Parameters
-    ----------
-    part_map : ndarray of int
-        Each pixel's part; 0 is background.
-    centers : ndarray of int, shape (n, 2)
-        Rows and columns, at which the patches fit inside the array.
-    patch_size : int
-        A patch's side in pixels.
-    object_share : float
-        The dissertation's threshold is 10%.
-
-    Returns
-    -------
-    ndarray of int, shape (n,)
-    """
+    """Each patch's part id: 0 if parts cover under `object_share` of it, else its largest part."""
     rows, columns = _corners(centers, part_map.shape, patch_size)
     return _labels_by_corner(part_map, patch_size, object_share)[rows, columns]
 
@@ -253,17 +142,7 @@ class ScaledPatches(BaseEstimator):
         self.empty_stride = empty_stride
 
     def sample(self, image: RangeImage) -> np.ndarray:
-        """Choose where to look in a test image: Halton points, each pixel at most once.
-
-        Parameters
-        ----------
-        image : RangeImage
-
-        Returns
-        -------
-        ndarray of int, shape (n, 2)
-            The centres' rows and columns.
-        """
+        """Halton points, each pixel at most once."""
         if not 0 < self.density <= 1:
             raise ValueError(f"density must be above 0 and at most 1, not {self.density}")
         n = int(np.ceil(self.density * np.prod(_n_positions(image.shape, self.patch_size))))
@@ -274,20 +153,7 @@ class ScaledPatches(BaseEstimator):
     def training_sample(
         self, image: RangeImage, part_map: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Choose where to look in a training image: on a grid.
-
-        Parameters
-        ----------
-        image : RangeImage
-        part_map : ndarray of int
-            Each pixel's part; 0 is background.
-
-        Returns
-        -------
-        centers : ndarray of int, shape (n, 2)
-        ids : ndarray of int, shape (n,)
-            Each patch's part, by the 10% rule.
-        """
+        """A grid of centres, and each patch's part by the 10% rule."""
         centers = grid_centers(image.shape, self.patch_size, self.stride)
         kept = extract_patches(part_map != 0, centers, self.patch_size).any(axis=1)
         kept[np.flatnonzero(~kept)[:: self.empty_stride]] = True
@@ -295,18 +161,7 @@ class ScaledPatches(BaseEstimator):
         return centers, label_patches(part_map, centers, self.patch_size)
 
     def extract(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Cut patches from the scaled image.
-
-        Parameters
-        ----------
-        image : RangeImage
-        centers : ndarray of int, shape (n, 2)
-            Any pixels of the image. Beyond its edge, the border pixels repeat.
-
-        Returns
-        -------
-        ndarray of float32, shape (n, patch_size²)
-        """
+        """Patches of the scaled image, beyond whose edge the border pixels repeat."""
         margin = self.patch_size // 2
         padded = np.pad(self.scale(image), (margin, self.patch_size - 1 - margin), mode="edge")
         return extract_patches(padded, np.asarray(centers) + margin, self.patch_size)

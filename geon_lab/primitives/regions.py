@@ -13,19 +13,9 @@ from geon_lab.primitives.stages import Scorer
 
 
 def neighbor_graph(centers: np.ndarray) -> np.ndarray:
-    """Link each point to its neighbours: the relative neighbourhood graph.
+    """The links of the relative neighbourhood graph of distinct points, as pairs of indices.
 
     Two points are linked unless a third is closer to each of them than they are to each other.
-
-    Parameters
-    ----------
-    centers : ndarray, shape (n, 2)
-        Distinct points.
-
-    Returns
-    -------
-    ndarray of int, shape (n_edges, 2)
-        The indices of the two ends of each link.
     """
     points = np.asarray(centers, dtype=float)
     if len(points) < 2:
@@ -42,20 +32,7 @@ def neighbor_graph(centers: np.ndarray) -> np.ndarray:
 
 
 def grow_regions(edges: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Grow regions along the links whose two ends have the same label.
-
-    Parameters
-    ----------
-    edges : ndarray of int, shape (n_edges, 2)
-        From `neighbor_graph`.
-    labels : ndarray, shape (n,)
-        Each patch's class.
-
-    Returns
-    -------
-    ndarray of int, shape (n,)
-        Each patch's region, numbered from 0.
-    """
+    """Number each patch's region from 0, growing along links whose ends have one label."""
     p, q = edges[labels[edges[:, 0]] == labels[edges[:, 1]]].T
     links = sparse.coo_array((np.ones(len(p)), (p, q)), shape=(len(labels), len(labels)))
     return sparse.csgraph.connected_components(links, directed=False)[1]
@@ -67,20 +44,6 @@ def remove_outliers(
     """Give the patches of specks and slivers the label of the nearest patch in a solid region.
 
     A region is solid if one of its patches is `min_radius` or more from every other label.
-
-    Parameters
-    ----------
-    centers : ndarray, shape (n, 2)
-        The patches' rows and columns.
-    labels, regions : ndarray, shape (n,)
-        Each patch's class, and its region from `grow_regions`.
-    min_radius : float
-        In pixels.
-
-    Returns
-    -------
-    ndarray, shape (n,)
-        The new labels.
     """
     is_core = np.zeros(len(labels), bool)
     for label in np.unique(labels):
@@ -95,21 +58,7 @@ def remove_outliers(
 
 
 def paint(centers: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Give every pixel the value of the nearest patch centre.
-
-    Parameters
-    ----------
-    centers : ndarray of int, shape (n, 2)
-        The patches' rows and columns.
-    values : ndarray, shape (n, ...)
-        One for each patch.
-    shape : tuple of int
-        The image's (H, W).
-
-    Returns
-    -------
-    ndarray, shape (H, W, ...)
-    """
+    """Give every pixel of an image of this shape the value of the nearest patch centre."""
     owner = np.full(shape[:2], -1)
     owner[*centers.T] = np.arange(len(centers))
     nearest = ndimage.distance_transform_edt(owner < 0, return_distances=False, return_indices=True)
@@ -131,19 +80,7 @@ class RegionGrowing(BaseEstimator):
         self.min_radius = min_radius
 
     def group(self, image: RangeImage, scorer: Scorer) -> SceneModel:
-        """Score and smooth an image's patches, and return its parts, the largest first.
-
-        Parameters
-        ----------
-        image : RangeImage
-        scorer : Scorer
-            The stages before this one.
-
-        Returns
-        -------
-        SceneModel
-            A part's confidence is the mean share of its patches' scores that its shape has.
-        """
+        """The parts, the largest first; a confidence is the shape's mean share of the scores."""
         centers = scorer.sample(image)
         if len(centers) == 0:
             return SceneModel(np.zeros(image.shape, np.int32), [])

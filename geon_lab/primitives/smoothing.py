@@ -7,20 +7,7 @@ from sklearn.base import BaseEstimator
 
 
 def gaussian_kernel(distance: np.ndarray, sigma: float) -> np.ndarray:
-    """K = exp(−d² / 2σ²) / 2πσ². The dissertation leaves d unsquared (docs/errata.md).
-
-    Parameters
-    ----------
-    distance : ndarray
-        d, in pixels.
-    sigma : float
-        σ, in pixels.
-
-    Returns
-    -------
-    ndarray
-        The weight at each distance.
-    """
+    """K = exp(−d² / 2σ²) / 2πσ². The dissertation leaves d unsquared (docs/errata.md)."""
     return np.exp(-np.square(distance) / (2 * sigma**2)) / (2 * np.pi * sigma**2)
 
 
@@ -44,19 +31,7 @@ class KernelSmoother(BaseEstimator):
         self.sigma = sigma
 
     def smooth(self, centers: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Smooth the scores of an image's patches.
-
-        Parameters
-        ----------
-        centers : ndarray of int, shape (n, 2)
-            Each patch's row and column.
-        scores : ndarray, shape (n, classes)
-            C⁽⁰⁾, the classifier's outputs.
-
-        Returns
-        -------
-        ndarray, shape (n, classes)
-        """
+        """The limit C, from the raw scores C⁽⁰⁾."""
         centers, scores = np.asarray(centers), np.asarray(scores, dtype=float)
         self._check(centers, scores)
         if len(centers) == 0:

@@ -3,7 +3,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from geon_lab.experiments import cache
-from geon_lab.experiments.dissertation.patch_data import PatchData
+from geon_lab.experiments.dissertation.patch_data import PatchData, prepared
 from geon_lab.experiments.dissertation.patch_trials import (
     accuracies,
     compare,
@@ -14,7 +14,13 @@ from geon_lab.experiments.dissertation.patch_trials import (
     training_patches,
 )
 from geon_lab.experiments.dissertation.published import RAW_CONFUSION, SMOOTHED_CONFUSION
-from geon_lab.experiments.dissertation.super_features import shift_test, spheroid_share
+from geon_lab.experiments.dissertation.super_features import (
+    DOME_MARK,
+    dome_score,
+    shift_test,
+)
+from geon_lab.geometry.camera import Camera
+from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.patches import ScaledPatches
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.sensors.captures import read_labelled_captures, save_labelled_capture
@@ -129,13 +135,28 @@ def test_the_published_super_features_slide_and_small_uncentred_ones_do_not():
     assert sliding["follows"] > sliding["stays"] and stuck["follows"] < stuck["stays"]
 
 
-def test_a_dome_is_a_spheroid_and_an_edge_a_spike_or_noise_is_not():
+def test_domes_pass_the_dome_mark_and_flat_shapes_fail_it():
     rows, columns = np.indices((24, 24))
     radius2 = (rows - 10) ** 2 + (columns - 13) ** 2
-    assert spheroid_share(-np.exp(-radius2 / 60)) > 0.85
-    noise = np.random.default_rng(0).normal(size=rows.shape)
-    for other in (noise, 1.0 * (radius2 < 3), np.sign(columns - 11.5) * (abs(columns - 11.5) < 5)):
-        assert spheroid_share(other) < 0.4
+    for dome in (-np.exp(-radius2 / 60), np.sqrt(np.maximum(81 - radius2, 0))):
+        assert dome_score(dome) > DOME_MARK + 0.2
+    square = (abs(rows - 10) < 6) & (abs(columns - 13) < 6)
+    noise, ridge = np.random.default_rng(0).normal(size=rows.shape), (columns - 11.5) ** 2
+    for flat in (square, radius2 < 60, radius2 < 3, columns > 9, rows + columns, ridge, noise, 0):
+        assert dome_score(flat + np.zeros(rows.shape)) < 0.2
+
+
+@pytest.mark.parametrize(("slope", "wall"), [(0.001, 1.1), (0.01, 1.17)])
+def test_the_wall_comes_up_to_the_object_but_never_cuts_it(slope, wall):
+    depth, part_map = np.full((60, 60), 1.5), np.zeros((60, 60), int)
+    depth[20:40, 20:40], part_map[20:40, 20:40] = 1 + slope * np.arange(-1, 19).clip(0, 17), 1
+    depth[30, 30], depth[20, 25] = np.nan, 1.3  # a hole, and a mixed pixel on the rim
+    image = RangeImage.from_depth(depth, Camera(250, 250, 30, 30))
+    near, far = (prepared(image, part_map, {1: "box"}, relief) for relief in (0.1, None))
+    assert np.nanmax(far.image.depth) == pytest.approx(1.5)
+    np.testing.assert_allclose(near.image.depth, np.minimum(far.image.depth, wall), rtol=1e-5)
+    with pytest.raises(ValueError, match="relief"):
+        prepared(image, part_map, {1: "box"}, 0)
 
 
 @pytest.mark.parametrize("shape", ["sphere", "cone", "box"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.patches import ScaledPatches, trim
@@ -21,20 +22,31 @@ STREAMS = {"training": 1, "validation": 2, "test": 3}
 
 
 class Example(NamedTuple):
-    """A labelled image, trimmed to its parts.
-
-    Attributes
-    ----------
-    image : RangeImage
-    part_map : ndarray of int
-        Each pixel's part; 0 is background.
-    shapes : mapping of int to str
-        Each part's shape.
-    """
+    """A labelled image, trimmed to its parts."""
 
     image: RangeImage
-    part_map: np.ndarray
-    shapes: Mapping[int, str]
+    part_map: np.ndarray  # each pixel's part; 0 is background
+    shapes: Mapping[int, str]  # each part's shape
+
+
+def prepared(
+    image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str], relief: float | None
+) -> Example:
+    """Trim a labelled image, and bring its wall up to `relief` metres behind the object's front.
+
+    The object's surface then fills the depth scale, of which a far wall would take most. The
+    wall stops at the back of a deeper object, and None leaves it where it is.
+    """
+    if relief is not None and not relief > 0:
+        raise ValueError(f"relief must be a positive length in metres or None, not {relief}")
+    if part_map.any():
+        image, part_map = trim(image, part_map)
+    # The rim is left out, because its pixels may mix the object with the wall.
+    surface = image.depth[ndimage.binary_erosion(part_map > 0) & np.isfinite(image.depth)]
+    if relief is not None and surface.size:
+        wall = max(surface.min() + relief, surface.max())
+        image = RangeImage(image.points * np.minimum(wall / image.depth, 1)[..., np.newaxis])
+    return Example(image, part_map, shapes)
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,8 @@ class PatchData:
     upright : bool
         Whether the solids hang or rest upright, as in the dissertation. Otherwise they hang in
         any orientation, which is harder.
+    relief : float or None
+        How far behind an object's front its wall is put, in metres; see `prepared`.
     """
 
     captures: str = ""
@@ -61,11 +75,12 @@ class PatchData:
     n_test_scenes: int = 45
     noise: float = 0.004
     upright: bool = True
+    relief: float | None = 0.1
 
     def training(self, seed: int) -> list[Example]:
         """The images to learn from."""
         if self.captures:
-            return _split_captures(self.captures, seed)[0]
+            return self._split_captures(seed)[0]
         return self._simulate("training", self.n_training_scenes, seed)
 
     def validation(self, seed: int) -> list[Example]:
@@ -75,7 +90,7 @@ class PatchData:
     def test(self, seed: int) -> list[Example]:
         """The images on which to report results."""
         if self.captures:
-            return _split_captures(self.captures, seed)[1]
+            return self._split_captures(seed)[1]
         return self._simulate("test", self.n_test_scenes, seed)
 
     def stride(self) -> int:
@@ -105,24 +120,23 @@ class PatchData:
                 scene = upright_scene(shape, rng, sensor, resting=rng.random() < RESTING_SHARE)
             else:
                 scene = suspended_scene(shape, rng, sensor)
-            examples.append(Example(*trim(scene.image, scene.part_map), scene.shapes))
+            examples.append(prepared(scene.image, scene.part_map, scene.shapes, self.relief))
         return examples
 
-
-def _split_captures(folder: str, seed: int) -> tuple[list[Example], list[Example]]:
-    by_shapes = defaultdict(list)
-    for image, part_map, shapes in zip(*read_distinct_captures(folder), strict=True):
-        trimmed = trim(image, part_map) if part_map.any() else (image, part_map)
-        by_shapes[frozenset(shapes.values())].append(Example(*trimmed, shapes))
-    rng = np.random.default_rng(seed)
-    training, test = [], []
-    for names, examples in by_shapes.items():
-        n_test = round(len(examples) / 3) if names else 0
-        order = rng.permutation(len(examples))
-        test += [examples[i] for i in order[:n_test]]
-        training += [examples[i] for i in order[n_test:]]
-    if not test:
-        raise ValueError(
-            f"{folder} needs at least two labelled captures of a shape: one to train, one to test"
-        )
-    return training, test
+    def _split_captures(self, seed: int) -> tuple[list[Example], list[Example]]:
+        by_shapes = defaultdict(list)
+        for image, ids, shapes in zip(*read_distinct_captures(self.captures), strict=True):
+            by_shapes[frozenset(shapes.values())].append(prepared(image, ids, shapes, self.relief))
+        rng = np.random.default_rng(seed)
+        training, test = [], []
+        for names, examples in by_shapes.items():
+            n_test = round(len(examples) / 3) if names else 0
+            order = rng.permutation(len(examples))
+            test += [examples[i] for i in order[:n_test]]
+            training += [examples[i] for i in order[n_test:]]
+        if not test:
+            raise ValueError(
+                f"{self.captures} needs at least two labelled captures of a shape: "
+                "one to train, one to test"
+            )
+        return training, test

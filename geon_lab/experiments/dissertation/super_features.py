@@ -1,9 +1,12 @@
 """Two measurements of super-features: whether they slide, and whether one is a spheroid."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.preprocessing import normalize
 
 from geon_lab.experiments.dissertation.patch_data import Example
 from geon_lab.networks.smoothmax_autoencoder import SmoothmaxAutoencoder
@@ -12,23 +15,14 @@ from geon_lab.primitives.patches import ScaledPatches, extract_patches, grid_cen
 ACTIVE_FIT = 0.2  # below this a feature is not answering, and its best window means little
 EDGE_COVER = (0.1, 0.9)  # a patch holds an edge if its share of object lies between these
 EDGE_STRIDE = 3  # pixels between the patches tried; a denser grid only repeats them
+DOME_MARK = 0.5  # from this `dome_score` up, a feature is called a dome
 
 
 def best_windows(network: SmoothmaxAutoencoder, patches: np.ndarray) -> tuple[np.ndarray, ...]:
     """Find where each patch fits each super-feature best.
 
-    Parameters
-    ----------
-    network : SmoothmaxAutoencoder
-        A fitted one.
-    patches : ndarray, shape (n, pixels)
-
-    Returns
-    -------
-    fits : ndarray, shape (n, super-features)
-        The winning window's activation.
-    corners : ndarray of int, shape (n, super-features, 2)
-        Its row and column in the super-feature.
+    Returns the winning windows' activations, (n, super-features), and their rows and columns,
+    (n, super-features, 2).
     """
     side = network.feature_size - network.patch_size + 1
     fits = network.hidden_activations(patches).reshape(len(patches), -1, side**2)
@@ -40,20 +34,8 @@ def shift_test(
 ) -> pd.Series:
     """Move patches one pixel across an object's outline, and watch the winning windows.
 
-    Every super-feature but the first counts, wherever it is active before and after the move.
-
-    Parameters
-    ----------
-    network : SmoothmaxAutoencoder
-        A fitted one.
-    stage : ScaledPatches
-        The stage that cut its training patches.
-    examples : iterable of Example
-
-    Returns
-    -------
-    Series
-        The share of windows that make exactly the same move ("follows"), and none ("stays").
+    Returns the share that make exactly the same move ("follows"), and none ("stays"). Every
+    super-feature but the first counts, wherever it is active before and after the move.
     """
     before, after, steps, size = [], [], [], stage.patch_size
     for image, part_map, _ in examples:
@@ -92,3 +74,32 @@ def spheroid_share(weights: np.ndarray) -> float:
     distance2 = np.square(pixels[:, None] - pixels).sum(axis=2)  # from every possible centre
     domes = (np.sqrt(np.maximum(r**2 - distance2, 0)) for r in np.arange(side / 4, side / 2**0.5))
     return max(np.max(np.corrcoef(weights.ravel(), dome)[0, 1:] ** 2) for dome in domes)
+
+
+def dome_score(weights: np.ndarray) -> float:
+    """How much better a dome describes a square of weights than anything flat does, from 0 to 1.
+
+    The score is 1 − (the best dome's squared error) / (the best flat shape's), and either may
+    point up or down. So noise, a ramp, a flat square and a flat disc all score about 0.
+    """
+    side, centered = len(weights), weights - weights.mean()
+    domes, flats = (np.square(shapes @ centered.ravel()).max() for shapes in _templates(side))
+    # A rectangle is a run of rows by a run of columns. With n of the N pixels, and the sum S
+    # of the centred weights in it, it explains S² / (n (1 − n / N)).
+    first, last = np.triu_indices(side)
+    runs = 1.0 * ((first[:, None] <= np.arange(side)) & (np.arange(side) <= last[:, None]))
+    n = np.outer(runs.sum(axis=1), runs.sum(axis=1))
+    rectangles = (runs @ centered @ runs.T) ** 2 / np.maximum(n * (1 - n / side**2), 0.5)
+    flat = max(flats, rectangles.max())
+    return float((domes - flat) / (np.square(centered).sum() - flat)) if domes > flat else 0.0
+
+
+@cache
+def _templates(side: int) -> list[np.ndarray]:
+    """Unit vectors: paraboloids and hemispheres near the middle, and then discs and ramps."""
+    pixels = np.argwhere(np.ones((side, side))) - (side - 1) / 2
+    places = np.argwhere(np.ones((2 * (side // 4) + 1,) * 2)) - side // 4
+    distance2 = cdist(places, pixels, "sqeuclidean")
+    caps = np.vstack([np.maximum(r**2 - distance2, 0) for r in np.arange(side / 4, side / 2**0.5)])
+    families = np.vstack([caps, np.sqrt(caps)]), np.vstack([caps > 0, places @ pixels.T])
+    return [normalize(shapes - shapes.mean(axis=1, keepdims=True)) for shapes in families]
