@@ -8,16 +8,5 @@ SHAPE_COLORS = {"background": "#999999"} | dict(
 
 
 def shape_color(shape: str) -> str:
-    """Return the colour in which a shape is drawn.
-
-    Parameters
-    ----------
-    shape : str
-        A shape's name, or "background".
-
-    Returns
-    -------
-    str
-        ``"#RRGGBB"``. Shapes that `SHAPE_COLORS` does not list share sky blue.
-    """
+    """Return a shape's colour as "#RRGGBB"; those that `SHAPE_COLORS` does not list share one."""
     return SHAPE_COLORS.get(shape, PALETTE[5])

@@ -17,33 +17,12 @@ class StagedEstimator(BaseEstimator):
     default_stages: ClassVar[Mapping[str, Callable[[], Any]]] = {}
 
     def stage(self, name: str) -> Any:
-        """Return the stage that a parameter stands for.
-
-        Parameters
-        ----------
-        name : str
-            One of the constructor's parameters.
-
-        Returns
-        -------
-        object
-            The stage that was given, or else a new default one. Change it with `set_params`.
-        """
+        """Return the stage that was given for a parameter, or else a new default one."""
         given = getattr(self, name)
         return self.default_stages.get(name, lambda: None)() if given is None else given
 
     def set_params(self, **params: Any) -> Self:
-        """Replace stages, or change their settings, also those of a default stage.
-
-        Parameters
-        ----------
-        **params
-            ``stage=value`` or ``stage__setting=value``.
-
-        Returns
-        -------
-        self
-        """
+        """Replace a stage, or change a setting (``stage__setting=``), also of a default stage."""
         for name in self.default_stages:
             if any(key.startswith(f"{name}__") for key in params):
                 setattr(self, name, params.pop(name, getattr(self, name)))

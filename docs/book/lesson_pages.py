@@ -10,6 +10,8 @@ from geon_lab.course.index import figures_of
 from geon_lab.course.widgets import NOTE, STILL
 
 PLOTLY_TYPE = "application/vnd.plotly.v1+json"
+TRY_IT = re.compile(r"^\*\*Try it\.\*\*\s(.*?)(?=\n\n|\Z)", re.MULTILINE | re.DOTALL)
+BOX = "```{admonition} Try it\n:class: tip\n\n\\1\n```"
 LEFT_OUT = "<p><em>This shows other people's data, so run the notebook to see it.</em></p>"
 
 
@@ -64,8 +66,10 @@ def with_anchors(outputs, figures):
 
 
 def lesson_page(text, number, frames):
-    """Return a notebook's text, with its players, views, anchors and the labels of its folds."""
+    """Return a notebook's text, with its boxes, players, views, anchors and labelled folds."""
     notebook = json.loads(text)
+    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"):
+        cell["source"] = TRY_IT.sub(BOX, "".join(cell["source"]))
     for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
         tags = cell["metadata"].get("tags", ())
         outputs = list(with_views(with_players(cell["outputs"], frames.get(cell["id"]))))
@@ -89,15 +93,28 @@ def gallery_page(text):
     return re.sub(picture + r"\[(?P<words>.+?)\]\((?P<lesson>\S+)\.ipynb\)", link, text)
 
 
+def front_page(frames):
+    """Return the book's first page, which opens with the first live picture of lesson 00."""
+    text = Path(__file__).with_name("front_page.txt").read_text(encoding="utf-8")
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    findings = re.search(r"^## What we found.*?(?=^## )", readme, re.MULTILINE | re.DOTALL)[0]
+    moving = player(next(iter(frames.values()))[0])
+    return text.replace("<!-- player -->", moving).replace("<!-- findings -->", findings)
+
+
 def complete_page(app, page, source):
-    if page == "figures/README":
+    def frames(number):
+        return json.loads(Path(app.config.frames_folder, f"{number}.json").read_bytes())
+
+    if page == app.config.root_doc:
+        source[0] = front_page(frames("00"))
+    elif page == "figures/README":
         source[0] = gallery_page(source[0])
     elif page.startswith("notebooks/"):
         number = Path(page).name[:2]
-        frames = json.loads(Path(app.config.frames_folder, f"{number}.json").read_bytes())
-        source[0] = lesson_page(source[0], number, frames)
+        source[0] = lesson_page(source[0], number, frames(number))
 
 
 def setup(app):
     app.add_config_value("frames_folder", "", "env")  # `geon-lab book` fills it
-    app.connect("source-read", complete_page)
+    app.connect("source-read", complete_page, priority=400)  # before conf.py adds the contents

@@ -15,13 +15,7 @@ given = SimpleNamespace()
 
 
 def remember(**values: object) -> None:
-    """Keep copies of what the checks need, where a student's own variables cannot replace them.
-
-    Parameters
-    ----------
-    **values
-        After ``lesson.remember(t=t)``, a check reads ``lesson.given.t``.
-    """
+    """Keep copies for the checks in ``lesson.given``, where a student's variables cannot reach."""
     vars(given).update(copy.deepcopy(values))
 
 
@@ -34,20 +28,9 @@ def check(
 ) -> None:
     """Tell a student whether an answer is right, and give the hint if it is not.
 
-    Parameters
-    ----------
-    answer : object
-        The student's answer, or a function of no arguments that returns it. The function is
-        called here, so that a mistake in it does not stop the notebook.
-    expected : object
-        The right answer: a number, a word or an array of them.
-    hint : str
-        What to say after a wrong answer.
-    tolerance : float
-        The absolute error allowed, beside a relative one of 1e-5. A typed answer is also right
-        if it is correctly rounded to two significant figures or more, as 0.95 is for 0.946.
-    period : float, optional
-        Answers that differ by a multiple of this are the same: 360 for an angle in degrees.
+    An answer may be a function of no arguments, so that a mistake in it does not stop the notebook.
+    A typed number is also right if it is correctly rounded to two significant figures or more.
+    Answers that differ by a multiple of ``period`` are the same: 360 for an angle in degrees.
     """
     typed = not callable(answer) and not isinstance(answer, np.ndarray)
     try:

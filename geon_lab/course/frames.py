@@ -9,6 +9,8 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from geon_lab.plots.live import LivePicture
 
@@ -22,11 +24,12 @@ Steps = list[tuple[str, Any]]  # what a control shows, and the value that `draw`
 def frames_of(live: LivePicture) -> dict[str, Any]:
     """Return the controls' steps, and a picture for each combination, the last control fastest."""
     steps = book_steps(live.controls, live.book)
-    pictures = []
+    pictures, panels = [], []
     for combination in itertools.product(*steps.values()):
         values = {name: value for name, (_, value) in zip(steps, combination, strict=True)}
         webp = live.render(values, "webp", quality=WEBP_QUALITY)
         pictures.append(f"data:image/webp;base64,{base64.b64encode(webp).decode()}")
+        panels.append(panels_of(live.figure))
     controls = [
         {
             "name": control.description,
@@ -36,7 +39,21 @@ def frames_of(live: LivePicture) -> dict[str, Any]:
         }
         for name, control in live.controls.items()
     ]
-    return {"controls": controls, "pictures": pictures}
+    return {"controls": controls, "pictures": pictures, "panels": panels}
+
+
+def panels_of(figure: Figure) -> list[list[int]]:
+    """Return the left, top, width and height in pixels of each panel, for a phone to stack."""
+    panels: list[Bbox] = []
+    for artist in (*figure.axes, *figure.legends, *figure.texts):
+        if (box := artist.get_tightbbox()) is None or not box.width:
+            continue
+        while touching := [other for other in panels if other.fully_overlaps(box)]:
+            panels = [other for other in panels if other not in touching]
+            box = Bbox.union([box, *touching])
+        panels.append(box)
+    top = figure.bbox.height
+    return [[round(side) for side in (b.x0, top - b.y1, b.width, b.height)] for b in panels]
 
 
 def book_steps(

@@ -63,22 +63,7 @@ def start() -> None:
 def path(text: str | Path | None, new: bool = False) -> Path | None:
     """Find a reader's file or folder, as typed from the working folder or the project's root.
 
-    Parameters
-    ----------
-    text : str, Path or None
-        Such as ``data/captures``. None and an empty string mean that the reader gave none.
-    new : bool
-        Whether the lesson will make it, so that it need not exist.
-
-    Returns
-    -------
-    Path or None
-        An absolute path, or None if none was given.
-
-    Raises
-    ------
-    FileNotFoundError
-        With the places looked in, if it is in none of them.
+    An empty text gives None. With ``new``, the lesson will make it, so it need not exist.
     """
     if not text:
         return None
@@ -93,28 +78,12 @@ def path(text: str | Path | None, new: bool = False) -> Path | None:
 
 
 def say(text: str) -> None:
-    """Show a sentence whose numbers come from the run.
-
-    Parameters
-    ----------
-    text : str
-        Markdown.
-    """
+    """Show a sentence, in Markdown, whose numbers come from the run."""
     display({"text/markdown": text, "text/plain": text}, raw=True)
 
 
 def publish(fig: Figure, number: str, data: pd.DataFrame | Mapping[str, Any]) -> None:
-    """Show one of the papers' figures; in a batch run, save it with its plotted numbers.
-
-    Parameters
-    ----------
-    fig : Figure
-        The finished figure, which is closed afterwards.
-    number : str
-        Its number in the papers, such as ``6-12`` or ``fst-3``.
-    data : DataFrame or mapping of str to array
-        The plotted numbers. Each named array becomes a column, flattened row by row.
-    """
+    """Show a figure of the papers, such as ``6-12``; a batch run saves it, with its ``data``."""
     entry = FIGURES[number]
     if folder := _run_folder():
         stem = folder / entry.stem
@@ -139,22 +108,9 @@ def record(
     published: float | None = None,
     spread: float | None = None,
 ) -> None:
-    """In a batch run, add a row to ``results.csv``.
+    """In a batch run, add a row about a figure to ``results.csv``.
 
-    Parameters
-    ----------
-    number : str
-        The figure that the result belongs to.
-    quantity : str
-        What was measured.
-    ours : float
-        Its value in this run.
-    tolerance : float
-        How far a rerun on another processor may move ``ours``.
-    published : float, optional
-        The paper's value.
-    spread : float, optional
-        The standard deviation over seeds.
+    ``tolerance`` is how far another processor may move ``ours``, and ``spread`` is over seeds.
     """
     values = {"published": published, "ours": ours, "spread": spread, "tolerance": tolerance}
     row = {"figure": FIGURES[number].number, "quantity": quantity}
@@ -165,15 +121,10 @@ def record(
 
 
 def keep(name: str, table: pd.DataFrame) -> None:
-    """In a batch run, save a table beside ``results.csv``.
+    """In a batch run, save a table with its index as ``figures/NAME.csv``.
 
-    Parameters
-    ----------
-    name : str
-        The file's name without ``.csv``. Write it out in the call: `geon-lab reproduce` reads it
-        there, to make sure before it computes that no file of the reader's is in the way.
-    table : DataFrame
-        The table, which is saved with its index.
+    Write the name out in the call: `geon-lab reproduce` reads it there, to check before it computes
+    that no file of the reader's is in the way.
     """
     if folder := _run_folder():
         table.to_csv(folder / f"{name}.csv", float_format="%.5g", lineterminator="\n")
@@ -188,41 +139,26 @@ def committed(name: str) -> pd.DataFrame:
 
 
 def expect(holds: object, claim: str, full_size: bool = False) -> None:
-    """Guard a result that the prose states.
+    """Guard a result that the prose states; word the claim as a sentence without its full stop.
 
-    A false claim stops a batch run that has the default parameters, or only ``quick=True``.
-    In Jupyter, and with other parameters, it is noted under the cell.
-
-    Parameters
-    ----------
-    holds : bool
-        Whether the claim is true in this run.
-    claim : str
-        The claim, worded to follow "it is not true that".
-    full_size : bool
-        Whether the claim needs the full size, so that a quick run only notes its failure.
+    A false claim stops a batch run that has the default parameters, or only ``quick=True`` unless
+    it needs the ``full_size``. In Jupyter, and with other parameters, it is noted under the cell.
     """
     if holds:
         return
     size = os.environ.get(STRICT_VARIABLE)
     if size == "full" or (size == "quick" and not full_size):
         raise AssertionError(f"the lesson's claim does not hold: {claim}")
-    say(f"*The text describes the default parameters. In this run it is not true that {claim}.*")
+    say(
+        f"*With the default parameters, {claim}. This run does not show that, so trust its "
+        "numbers over the text.*"
+    )
 
 
 def agree(ours: ArrayLike, theirs: ArrayLike, what: str, tolerance: float = 1e-8) -> None:
     """Say whether two ways to compute something agree, such as a lesson's and the package's.
 
-    A disagreement stops a batch run as a false claim does in `expect`.
-
-    Parameters
-    ----------
-    ours, theirs : array_like
-        Numbers, words or truth values, of one shape. Either may be a single value.
-    what : str
-        What was computed, worded to follow "both ways agree on".
-    tolerance : float
-        The absolute difference allowed, beside a relative one of 1e-5.
+    ``what`` follows "both ways agree on". A disagreement counts as a false claim does in `expect`.
     """
     ours, theirs = np.asarray(ours), np.asarray(theirs)
     if ours.ndim and theirs.ndim and ours.shape != theirs.shape:
@@ -242,32 +178,15 @@ def live(
     book: Mapping[str, Sequence[Any]] | None = None,
     **controls: ipywidgets.ValueWidget,
 ) -> None:
-    """Show controls, and a picture that follows them.
+    """Show controls, and a picture that ``draw(figure, **values)`` fills at every change.
 
-    Parameters
-    ----------
-    draw : callable
-        Fills an empty figure, when called as ``draw(figure, **values)``.
-    figsize : tuple of float
-        The picture's width and height in inches.
-    book : mapping of str to sequence, optional
-        The values that the book offers for some of the controls. It takes even steps of the rest.
-    **controls : widgets
-        Sliders and the like, under the names by which ``draw`` takes their values.
+    ``book`` gives the values that the book offers for some controls; the rest get even steps.
     """
     show_widget(LivePicture(draw, controls, figsize, book))
 
 
 def show_widget(widget: ipywidgets.Widget, still: Figure | None = None) -> None:
-    """Display a widget or, in a batch run, a picture and a sentence in its place.
-
-    Parameters
-    ----------
-    widget : Widget
-        Any of ipywidgets' widgets.
-    still : Figure, optional
-        What the book and a reopened notebook show instead. It is closed afterwards.
-    """
+    """Display a widget or, in a batch run and a reopened notebook, the figure ``still``."""
     png = bytes(widget.picture.value) if isinstance(widget, LivePicture) else None
     if still is not None:
         still.savefig(file := io.BytesIO(), format="png", dpi="figure")

@@ -23,9 +23,15 @@ def show_live(widget: ipywidgets.Widget, png: bytes | None) -> None:
     """Display a widget, with a picture that takes its place in a reopened notebook."""
     fallback = {"text/plain": RUN_AGAIN} | ({"image/png": _text(png)} if png else {})
     display(widget._repr_mimebundle_() | fallback, raw=True)
-    picture = f'<img src="data:image/png;base64,{_text(png)}" alt="">' if png else ""
-    stand_in = f'<div class="geon-stand-in" hidden>{picture}<p><em>{RUN_AGAIN}</em></p></div>'
-    display({"text/html": STYLE + stand_in, "text/plain": ""}, raw=True)
+    # A notebook that was only partly run is untrusted when it reopens. Jupyter then shows the
+    # fallback, and drops styles: so the stand-in is made of styles alone, or it would show too.
+    name = f"stand-in-{widget.model_id}"
+    picture = f"url(data:image/png;base64,{_text(png)})" if png else "none"
+    content = f"""<style>
+.{name}::before {{ content: {picture}; display: block }}
+.{name}::after {{ content: "{RUN_AGAIN}"; font-style: italic }}
+</style><div class="geon-stand-in {name}" hidden></div>"""
+    display({"text/html": STYLE + content, "text/plain": ""}, raw=True)
 
 
 def show_still(png: bytes | None) -> None:

@@ -30,7 +30,7 @@ class LivePicture(ipywidgets.VBox):
         self._draw, self.controls, self.book = draw, controls, book or {}
         if unknown := set(self.book) - set(controls):
             raise ValueError(f"`book` names {sorted(unknown)}, but the controls are {[*controls]}")
-        self._figure = Figure(figsize=figsize, dpi=DPI)
+        self.figure = Figure(figsize=figsize, dpi=DPI)
         self.picture = ipywidgets.Image(format="png", layout={"width": f"{DPI * figsize[0]}px"})
         self.message = ipywidgets.HTML()
         for name, control in controls.items():
@@ -50,10 +50,10 @@ class LivePicture(ipywidgets.VBox):
 
     def render(self, values: Mapping[str, Any], kind: str, **encoding: int) -> bytes:
         """Return the picture for these values, as a file that Pillow writes with ``encoding``."""
-        self._figure.clear()
-        self._draw(self._figure, **values)
+        self.figure.clear()
+        self._draw(self.figure, **values)
         file = io.BytesIO()
-        self._figure.savefig(file, format=kind, dpi=DPI, pil_kwargs=encoding)
+        self.figure.savefig(file, format=kind, dpi=DPI, pil_kwargs=encoding)
         return file.getvalue()
 
     def _on_change(self, _change: object) -> None:

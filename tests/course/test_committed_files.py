@@ -47,7 +47,9 @@ def test_committed_outputs_come_from_a_clean_full_run(path):
         assert output.get("name") != "stderr"
         shown = {kind: v for kind, v in output.get("data", {}).items() if "image" not in kind}
         text = json.dumps([output.get("text"), shown])
-        assert not re.search(r"widget-view|it/s\]|not true that|/(home|tmp|root|work|Users)/", text)
+        assert not re.search(
+            r"widget-view|it/s\]|does not show that|/(home|tmp|root|work|Users)/", text
+        )
 
 
 def test_the_gallery_is_current():

@@ -89,6 +89,7 @@ def test_handouts_hold_the_lessons_code_without_solutions_or_outputs(tmp_path):
         assert code[0] == code[1]  # so a student copy runs to its end if the lesson does
         assert tagged(original, "solution")
         assert "<summary>Solution" not in str(copy)
+        assert "](../" not in str(copy)
         assert not any(cell.get("outputs") for cell in copy.cells)
 
 

@@ -113,9 +113,20 @@ def test_a_student_works_through_a_handout_and_reopens_it(run_in_lab, page, tmp_
     page.reload()
     page.get_by_text("| Idle").wait_for()
     cell.scroll_into_view_if_needed()
-    expect(cell.get_by_text(RUN_AGAIN)).to_be_visible()
-    expect(picture).to_be_visible()
+    expect(stand_in := cell.locator(".geon-stand-in")).to_be_visible()
+    assert stand_in.bounding_box()["height"] > 100
+    assert RUN_AGAIN in stand_in.evaluate("box => getComputedStyle(box, '::after').content")
     expect(cell.get_by_text("model not found")).to_be_hidden()
+
+    # A copy that Jupyter has not signed is what a half-run lesson becomes.
+    saved = (tmp_path / name).read_text(encoding="utf-8")
+    (tmp_path / "half.ipynb").write_text(saved.replace("Halton", "halton", 1), encoding="utf-8")
+    page.goto(page.url.split("/lab")[0] + "/lab/tree/half.ipynb")
+    cell = page.locator(".jp-CodeCell:visible", has_text="A slider for the number of random points")
+    page.get_by_text("| Idle").wait_for()
+    cell.scroll_into_view_if_needed()
+    expect(cell.locator("img:visible")).to_have_count(1)
+    expect(cell.locator(".geon-stand-in")).to_be_hidden()
 
 
 def test_the_desk_saves_and_relabels_a_capture(run_in_lab, page, tmp_path):

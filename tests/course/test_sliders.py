@@ -58,6 +58,24 @@ def test_each_frame_shows_its_own_combination():
     assert [control["start"] for control in frames["controls"]] == [1, 0]
 
 
+def test_a_frame_names_its_panels_and_joins_those_that_overlap():
+    def draw(fig, n):
+        left, _ = fig.subplots(1, 2, gridspec_kw={"wspace": 0.6})
+        left.twinx()
+
+    live = LivePicture(draw, {"n": ipywidgets.IntSlider(0, 0, 0)}, (6, 2))
+    ((left, right),) = frames_of(live)["panels"]
+    left, right = sorted([left, right])
+    assert 0 <= left[0] < left[0] + left[2] <= right[0] < right[0] + right[2] <= 600
+
+
+def test_a_prompt_to_try_becomes_a_box():
+    cell = {"cell_type": "markdown", "source": ["Before.\n\n**Try it.** Turn\n", "it.\n\nAfter."]}
+    (cell,) = json.loads(pages["lesson_page"](json.dumps({"cells": [cell]}), "05", {}))["cells"]
+    box = "```{admonition} Try it\n:class: tip\n\nTurn\nit.\n```"
+    assert cell["source"] == f"Before.\n\n{box}\n\nAfter."
+
+
 def test_a_label_cannot_end_the_players_script():
     assert pages["player"]({"name": "</script><b>"}).count("</script>") == 1
 

@@ -7,9 +7,18 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+// A phone shows each panel by itself, at full size, since the whole picture's type would be tiny.
+function panel(picture, [left, top, width, height]) {
+  const cut = element("div");
+  cut.style.cssText = `width: ${width + 2}px; height: ${height + 2}px;
+    background: url(${picture}) ${1 - left}px ${1 - top}px no-repeat`;
+  return cut;
+}
+
 function startPlayer(player) {
-  const { controls, pictures } = JSON.parse(player.querySelector("script").textContent);
+  const { controls, pictures, panels } = JSON.parse(player.querySelector("script").textContent);
   const picture = element("img");
+  const stack = element("div", { className: "stack", role: "img" });
   const inputs = controls.map(({ name, labels, start, slider }) => {
     const input = slider
       ? element("input", { type: "range", max: labels.length - 1 })
@@ -29,10 +38,11 @@ function startPlayer(player) {
       return `${name} ${labels[step]}`;
     });
     picture.src = pictures[frame];
-    picture.alt = `The picture for ${settings.join(", ")}`;
+    picture.alt = stack.ariaLabel = `The picture for ${settings.join(", ")}`;
+    stack.replaceChildren(...panels[frame].map((box) => panel(pictures[frame], box)));
   }
 
-  player.append(element("div", {}, picture));
+  player.append(element("div", { className: "whole" }, picture), stack);
   player.addEventListener("input", show);
   show();
 }
