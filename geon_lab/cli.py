@@ -77,13 +77,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--variable", metavar="NAME", help="which array, or EXR channel, of several")
     add("--max-range", type=float, metavar="METRES", help="ignore whatever is farther away")
 
-    add = commands.add_parser("learn", help="learn objects from turntable photographs").add_argument
-    add("folder", type=Path, metavar="FOLDER",
-        help="holds LABEL/ANGLE.jpg, COIL's names, or a CSV of file,label,angle")  # fmt: skip
+    add = commands.add_parser("learn", help="learn objects from photographs or meshes").add_argument
+    add("places", nargs="*", type=Path, metavar="FOLDER_OR_FILE",
+        help="LABEL/ANGLE.jpg, LABEL/POSITION/ANGLE.jpg, COIL's names, a CSV of file,label,angle, "
+        "videos of one turn, and STL, OBJ or PLY meshes")  # fmt: skip
     add("--out", type=Path, required=True, metavar="FILE.npz",
         help="the recogniser; a sheet of the cut-outs goes beside it")  # fmt: skip
-    add("--even-turn", action="store_true", help="the names give no angles: each object's "
-        "pictures, in name order, or its video (LABEL.mp4), make one even turn")  # fmt: skip
+    add("--even-turn", action="store_true", help="the names give no angles: each folder's "
+        "pictures, in name order, make one even turn")  # fmt: skip
+    add("--add-to", type=Path, metavar="OLD.npz", help="start from what this has learned")
+    add("--calibrate", type=Path, metavar="FOLDER", help="further photographs, as LABEL/any.jpg, "
+        "from the camera and light that will be used")  # fmt: skip
 
     add = commands.add_parser("recognize", help="name the objects in photographs").add_argument
     add("file", type=Path, metavar="FILE.npz", help="what `geon-lab learn` wrote")

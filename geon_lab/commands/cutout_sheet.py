@@ -1,50 +1,58 @@
-"""One picture of the learned cut-outs, in which a bad one is seen at a glance."""
+"""One picture of the learned views beside their cut-outs, in which a bad one is seen at once."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from geon_lab.colors import PALETTE
 from geon_lab.drawing import INK, write
-from geon_lab.sensors.names import natural_order
+from geon_lab.sensors.photographs import Photographs
 from geon_lab.trajectories.angles import angle_text
 
-if TYPE_CHECKING:
-    from geon_lab.trajectories.album import Album
-
-ACROSS = 18  # views in a row
-MOST_ROWS = 80  # beyond this, each object shows fewer of its views
-TILE, GAP, LINE, LETTERS = 80, 4, 22, 14  # pixels
+ACROSS = 9  # views in a row
+MOST_ROWS = 80  # beyond this, each turn shows fewer of its views
+TILE, GAP, LINE, LETTERS = 96, 8, 22, 14  # pixels
 DOUBTED = PALETTE[1]
-KEY = "An orange frame marks a view that was not named rightly when it was left out."
+KEY = "Each view is beside its cut-out. Orange marks those that would not be named rightly."
 
 
-def cutout_sheet(album: "Album", doubted: set[tuple[str, float]]) -> Image.Image:
-    """Set out each object's views under its label, and mark the (label, angle) in ``doubted``."""
-    labels = sorted(album.pages or {}, key=natural_order)
-    most = ACROSS * max(1, MOST_ROWS // len(labels))
-    angles = {label: album.angles(label) for label in labels}
-    n_rows = {label: -(-min(len(own), most) // ACROSS) for label, own in angles.items()}
-    width = ACROSS * (TILE + GAP) + GAP
-    height = LINE * (len(labels) + 2) + (TILE + LINE) * sum(n_rows.values())
-    sheet = Image.new("RGB", (width, height), "white")
-    pen = ImageDraw.Draw(sheet)
+def cutout_sheet(
+    views: Photographs, cutout: Callable[[int], np.ndarray | None], doubted: set[int]
+) -> Image.Image:
+    """Set out each turn under its name. ``cutout`` and ``doubted`` go by the views' numbers."""
+    turns: dict[str, list[int]] = {}
+    for k, (label, position) in enumerate(zip(views.labels, views.positions, strict=True)):
+        # A mesh's positions are named "REST, from HEIGHT". One row shows a rest well enough.
+        where = position.split(",")[0] if getattr(views.images[k], "rendered", 0) else position
+        turns.setdefault(f"{label}: {where}" if where else label, []).append(k)
+    shown = {}
+    for name, own in turns.items():
+        rows = (
+            1 if getattr(views.images[own[0]], "rendered", 0) else max(1, MOST_ROWS // len(turns))
+        )
+        count = min(len(own), ACROSS * rows)
+        title = name if count == len(own) else f"{name} ({count} of {len(own)} views)"
+        shown[title] = [own[k * len(own) // count] for k in range(count)]
+
+    width, n_rows = ACROSS * (2 * TILE + GAP) + GAP, [-(-len(k) // ACROSS) for k in shown.values()]
+    sheet = Image.new(
+        "RGB", (width, LINE * (len(shown) + 2) + (TILE + LINE) * sum(n_rows)), "white"
+    )
+    pen, top = ImageDraw.Draw(sheet), LINE + GAP
     write(pen, (GAP, GAP), KEY, LETTERS, color=DOUBTED, anchor="la")
-
-    top = LINE + GAP
-    for label, own in angles.items():
-        shown = own[np.linspace(0, len(own), min(len(own), most), endpoint=False, dtype=int)]
-        title = label if len(shown) == len(own) else f"{label} ({len(shown)} of {len(own)} views)"
+    for (title, own), rows in zip(shown.items(), n_rows, strict=True):
         write(pen, (GAP, top), title, LETTERS + 2, width, anchor="la")
-        for k, angle in enumerate(shown):
-            x, y = GAP + k % ACROSS * (TILE + GAP), top + LINE + k // ACROSS * (TILE + LINE)
-            if found := album.nearest(label, angle):
-                view = Image.fromarray(found[1]).resize((TILE, TILE), Image.Resampling.BILINEAR)
-                sheet.paste(view, (x, y))
-            if marked := (label, angle) in doubted:
-                pen.rectangle((x, y, x + TILE - 1, y + TILE - 1), outline=DOUBTED, width=3)
-            color = DOUBTED if marked else INK
-            write(pen, (x + TILE / 2, y + TILE), angle_text(angle, 0), LETTERS, color=color)
-        top += LINE + n_rows[label] * (TILE + LINE)
+        for place, k in enumerate(own):
+            x = GAP + place % ACROSS * (2 * TILE + GAP)
+            y = top + LINE + place // ACROSS * (TILE + LINE)
+            for left, pixels in [(x, views.images[k]), (x + TILE, cutout(k))]:
+                if pixels is not None:
+                    tile = ImageOps.pad(Image.fromarray(pixels).convert("RGBA"), (TILE, TILE))
+                    sheet.paste(tile, (left, y), tile)
+            if k in doubted:
+                pen.rectangle((x, y, x + 2 * TILE - 1, y + TILE - 1), outline=DOUBTED, width=3)
+            color = DOUBTED if k in doubted else INK
+            write(pen, (x + TILE, y + TILE), angle_text(views.angles[k], 0), LETTERS, color=color)
+        top += LINE + rows * (TILE + LINE)
     return sheet

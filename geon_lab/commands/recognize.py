@@ -14,7 +14,8 @@ from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.commands.terminal import print_row, printable, warnings_as_notes
 from geon_lab.drawing import png_from_picture
-from geon_lab.sensors.photographs import WHY_ENDING, read_photograph
+from geon_lab.sensors.photographs import WHY_ENDING
+from geon_lab.sensors.pictures import read_photograph
 from geon_lab.trajectories.angles import angle_text
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 
 TABLE = "results.csv"
 NUMBERS = ("confidence", "angle_deg", "uncertainty_deg", "turn_deg")
-COLUMNS = ("photo", "name", *NUMBERS, "note")
-HEADINGS = ("photo", "name", "confidence", "angle (°)", "uncertainty (°)", "turn (°)", "note")
+COLUMNS = ("photo", "name", *NUMBERS, "note", "picture", "position")
+HEADINGS = ("confidence", "angle (°)", "uncertainty (°)", "turn (°)")
 FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet would run a cell that begins so
 
 
@@ -42,25 +43,27 @@ def run(file: Path, photos: Sequence[Path], turns: Sequence[float] | None, out: 
     if output:
         output.check([TABLE, *pictures])
     recognizer = geon_lab.ViewRecognizer.load(file)
-    if not hasattr(recognizer, "features_"):
+    if not hasattr(recognizer, "cutout_"):
         raise ValueError(f"{file} was fitted to features, and cannot describe a photograph")
 
-    names = ["unknown", *recognizer.classes_]
-    widths = [max(len(printable(str(text))) for text in c) for c in (["photo", *photos], names)]
-    widths += [*(-len(heading) for heading in HEADINGS[2:-1]), 0]
-    print_row(HEADINGS, widths)
+    texts = (photos, recognizer.classes_, recognizer.fst_.positions_)
+    headings = ["photo", "name", "position", *HEADINGS, "note"]
+    widths = [max(len(printable(str(text))) for text in ["position", *own]) for own in texts]
+    widths += [*(-len(heading) for heading in HEADINGS), 0]
+    print_row(headings, widths)
     rows, files, failures = [], {}, 0
     answers = _answers(recognizer, photos, turns)
     for photo, picture, answer in zip(photos, pictures, answers, strict=True):
         if isinstance(answer, str):
-            cells = [str(photo), "", *[""] * len(NUMBERS), f"failed: {answer}"]
+            name, position, cells = "", "", [*[""] * len(NUMBERS), f"failed: {answer}"]
             failures += 1
         else:
-            cells = [str(photo), answer.name, *_numbers(answer), _note(answer)]
+            name, position = answer.name, (answer.position or "") if answer.known else ""
+            cells = [*_numbers(answer), _note(answer)]
             if output:
                 files[picture] = png_from_picture(answer.picture())
-        print_row(cells, widths)
-        rows.append([*cells, picture if picture in files else ""])
+        print_row([str(photo), name, position, *cells], widths)
+        rows.append([str(photo), name, *cells, picture if picture in files else "", position])
     if output:
         output.write(files | {TABLE: _csv(rows)})
         print(f"Wrote {output.path / TABLE}, and beside it a picture of why for each answer.")
@@ -118,12 +121,11 @@ def _picture_names(photos: Sequence[Path]) -> list[str]:
 
 
 def _csv(rows: list[list[str]]) -> bytes:
-    columns = (*COLUMNS, "picture")
     table = csv.writer(text := io.StringIO())
-    table.writerow(columns)
+    table.writerow(COLUMNS)
     for row in rows:
         table.writerow(
             f"'{cell}" if name not in NUMBERS and cell.lstrip().startswith(FORMULA_STARTS) else cell
-            for name, cell in zip(columns, map(printable, row), strict=True)
+            for name, cell in zip(COLUMNS, map(printable, row), strict=True)
         )
     return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8

@@ -1,66 +1,98 @@
-"""Which files make each object's turn, and in what order, when their names give no angles."""
+"""The views of one turn, with angles, from a video or from photographs whose names give none."""
 
-import re
-from collections import defaultdict
+import warnings
+from collections import Counter
 from pathlib import Path
 
-from geon_lab.sensors.names import COIL_NAME, folder_label, natural_order
-from geon_lab.sensors.pictures import is_picture
-from geon_lab.sensors.video import is_video
+import numpy as np
 
-COUNTER = re.compile(r"(\D*)(\d{4})")  # cameras count to 9999, and then start again
-COPY = re.compile(r"(?<=\d)( \(\d+\)| copy| - Copy|-edited)$|(?<=^IMG_)E(?=\d)")
+from geon_lab.errors import InputError
+from geon_lab.sensors.names import pattern
+from geon_lab.sensors.pictures import Photograph
+from geon_lab.sensors.turning import STILL, Turn, distances, measure_turn, shrunk, thumbnails
+
+N_VIEWS = 36  # of a video: one every 10°
+COPY = 0.4  # of a usual step: a picture so like another, and named unlike it, is an edit of it
+SAME_PIXELS = 6  # grey levels by which a masked picture may differ from its original
+NOTEWORTHY = 3.5  # degrees of doubt at which no answer is settled by default
+
+Views = list[tuple[Photograph, float]]
 
 
-def turns_in(top: Path, files: list[Path]) -> dict[str, list[Path]]:
-    """Return, for each label, its pictures in the order of the turn, or its one video."""
-    if top.is_file():
-        if not is_video(top):
-            raise ValueError(f"`even_turn=True` reads a folder or a video, and {top} is neither")
-        return {top.stem: [top]}
-    pictures = _originals(list(filter(is_picture, files)))
-    stems = {path.with_suffix("") for path in pictures}  # a Live Photo's clip has its picture's
-    videos = [path for path in files if is_video(path) and path.with_suffix("") not in stems]
+def filmed_turn(path: Path, frames: list[Photograph]) -> Views:
+    """Choose up to `N_VIEWS` frames at even steps of the turn."""
+    kept, angles, _ = _measured(frames, str(path), filmed=True)
+    wanted = np.arange(N_VIEWS) * 360 / N_VIEWS
+    chosen = np.unique(np.abs(angles - wanted[:, None]).argmin(axis=1))
+    return [(frames[kept[k]], angles[k]) for k in chosen]
 
-    turns, loose = defaultdict[str, list[Path]](list), []
-    for path in pictures + videos:
-        if coil := COIL_NAME.fullmatch(path.stem):
-            turns[coil[1]].append(path)
-        elif path.parent != top:
-            turns[folder_label(path, top)].append(path)
-        elif is_video(path):
-            turns[path.stem].append(path)
-        else:
-            loose.append(path)
-    if loose and not turns:  # beside other objects, loose pictures are not known to be one turn
-        turns[top.name] = loose
 
-    for label, turn in turns.items():
-        if len({path.parent for path in turn}) > 1 or (len(turn) > 1 and is_video(turn[-1])):
-            raise ValueError(
-                f"{label} has more than one turn, which may start at different angles: keep either "
-                f"{turn[0]} or {turn[-1]}, with the pictures that belong to it"
+def photographed_turn(shots: dict[Path, Photograph], name: str) -> Views:
+    """Keep each view of one turn once; ``shots`` are in the order in which they were taken."""
+    paths = _without_copies(without_unmasked(shots))
+    kept, angles, _ = _measured([shots[path] for path in paths], name, filmed=False)
+    views = {paths[k]: angle for k, angle in zip(kept, angles, strict=True)}
+    if repeats := ", ".join(path.name for path in shots if path not in views):
+        warnings.warn(f"{name}: left out, as they repeat other views: {repeats}", stacklevel=2)
+    return [(shots[path], angle) for path, angle in views.items()]
+
+
+def without_unmasked(shots: dict[Path, Photograph]) -> dict[Path, Photograph]:
+    """Drop each picture of which there is a copy with the background removed."""
+    masked = {path: shot for path, shot in shots.items() if shot.shape[2:] == (4,)}
+    stems = {path.with_suffix("") for path in masked}
+    plain = [path for path in shots if path not in masked and path.with_suffix("") not in stems]
+    small = {path: shrunk(shots[path], 64) for path in plain if masked}
+    for path, shot in masked.items():
+        inside, own = shrunk(shot[..., 3], 64) > 254, shrunk(shot, 64)
+        if small and inside.any() and not any(p.stem == path.stem and p != path for p in shots):
+            unlike = {other: np.abs(small[other] - own)[inside].mean() for other in small}
+            if unlike[original := min(unlike, key=unlike.__getitem__)] < SAME_PIXELS:
+                del small[original]
+    return {p: shot for p, shot in shots.items() if p in masked or p in small or not masked}
+
+
+def _without_copies(shots: dict[Path, Photograph]) -> list[Path]:
+    """Drop copies and edits, wherever their names put them. The usual kind of name stays."""
+    paths = list({path.with_suffix(""): path for path in reversed(shots)}.values())[::-1]
+    apart = distances(thumbnails([shots[path] for path in paths]))
+    if len(paths) < 3 or apart.max() < STILL:
+        return paths
+    step, kinds = np.quantile(np.diagonal(apart, 1), 0.75), [pattern(path) for path in paths]
+    shapes = [round(shots[path].shape[0] / shots[path].shape[1], 1) for path in paths]
+    usual = Counter(kinds)
+    kept: list[int] = []
+    for k in sorted(range(len(paths)), key=lambda k: (-usual[kinds[k]], len(kinds[k]))):
+        others = [j for j in kept if kinds[j] != kinds[k]]
+        edited = (apart[k, others] < COPY * step).any()
+        cropped = len(others) > 2 * usual[kinds[k]] and shapes[k] not in [shapes[j] for j in others]
+        if not (
+            edited
+            or cropped
+            or any(
+                np.array_equal(shots[paths[k]], shots[paths[j]])
+                for j in kept
+                if apart[k, j] < STILL
             )
-    return {label: _in_order(turn) for label, turn in turns.items()}
+        ):
+            kept.append(k)
+    return [paths[k] for k in sorted(kept)]
 
 
-def _originals(pictures: list[Path]) -> list[Path]:
-    """Keep one file a shot: a copy, an edit or another format would shift all the later angles."""
-    shots: dict[Path, Path] = {}
-    stems = {path.with_suffix("") for path in pictures}
-    for path in pictures:
-        original = path.with_name(COPY.sub("", path.stem))
-        if original == path.with_suffix("") or original not in stems:
-            shots.setdefault(path.with_suffix(""), path)
-    return list(shots.values())
-
-
-def _in_order(turn: list[Path]) -> list[Path]:
-    turn = sorted(turn, key=lambda path: natural_order(path.stem))
-    names = [name for path in turn if (name := COUNTER.fullmatch(path.stem))]
-    if len(names) == len(turn) and len({name[1] for name in names}) == 1:
-        counts = [int(name[2]) for name in names]
-        restarted = sum(count < 1000 for count in counts)
-        if min(counts[restarted:], default=0) > 9000:
-            return turn[restarted:] + turn[:restarted]
+def _measured(pictures: list[Photograph], name: str, filmed: bool) -> Turn:
+    try:
+        turn = measure_turn(pictures, filmed)
+    except InputError as error:
+        raise InputError(
+            f"{name}: {error}, so its angles cannot be told. Turn the object all the way round "
+            "before a still camera, or give pictures whose names say their angles, as 30deg.jpg"
+        ) from None
+    for picture in pictures:
+        picture.angle_doubt = turn.doubt
+    if turn.doubt > NOTEWORTHY:
+        warnings.warn(
+            f"{name}: the turn may have been uneven or not quite whole, so its angles are taken "
+            f"to be about {turn.doubt:.0f}° out",
+            stacklevel=2,
+        )
     return turn

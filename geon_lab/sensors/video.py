@@ -1,27 +1,29 @@
-"""Take evenly spaced views from a video of one turn."""
+"""Read a video's frames with FFmpeg: upright, small, at an even rate and in ordinary colours."""
 
-import logging
-import warnings
-from collections.abc import Iterator
+import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from imageio_ffmpeg import get_ffmpeg_exe
 
-from geon_lab.sensors.pictures import with_source
+from geon_lab.errors import InputError
+from geon_lab.sensors.pictures import Photograph, with_source
 
-SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mts", ".wmv"}
-N_VIEWS = 36  # one every 10°; closer views gain less than an uneven turn loses
+SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv"}
+SUFFIXES |= {".mpg", ".mpeg", ".mts", ".m2ts", ".ts"}
+# FFmpeg goes by the contents, and would follow a playlist to other files if it were let.
+CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,m4v"
 LARGEST_SIDE = 640  # pixels
 FASTEST = 30  # frames a second; a slow-motion video's others are dropped
 LONGEST = 300  # seconds
-MOST_FRAMES = 5 * N_VIEWS  # held at once: about 170 MB
-THUMBNAIL = (48, 48)  # pixels; motion is measured on these, where most noise has averaged out
-FLICKER = 4  # grey levels by which noise and compression may change a still scene
-LEAST_MOTION = 0.05  # grey levels beyond that, on average: five pixels that change by a tenth
-# Shares of the usual change from the first frame:
-BACK_AT_START, FAR_FROM_START = 0.25, 0.5
-OVERSHOOT = 0.2  # the share of the motion, at its end, that may lie beyond a full turn
+MOST_FRAMES = 300  # held at once: about 200 MB
+HDR = re.compile("arib-std-b67|smpte2084")  # the transfer curves HLG and PQ
+# White paper is 203 cd/m² in HDR (ITU-R BT.2408). Only what is nearly as bright is compressed.
+TONE_MAP = (
+    ",zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709"
+    ",tonemap=mobius:param=0.6:desat=0,zscale=t=bt709,format=gbrp"
+)
 
 
 def is_video(path: Path) -> bool:
@@ -29,93 +31,47 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read_turn(path: Path) -> list[tuple[np.ndarray, float]]:
-    """Return up to `N_VIEWS` upright frames, each with the degrees turned since the first."""
-    frames: dict[int, np.ndarray] = {}
-    small, stride = [], 1
-    for number, (frame, seconds) in enumerate(_frames(path)):
-        small.append(np.asarray(Image.fromarray(frame).resize(THUMBNAIL, Image.Resampling.BOX)))
-        if number % stride == 0:
-            frames[number] = with_source(frame, f"{path} at {seconds:.1f} s")
-        if len(frames) > MOST_FRAMES:
-            stride *= 2
-            frames = {k: kept for k, kept in frames.items() if k % stride == 0}
-
-    start, stop = _one_turn(np.array(small, np.float32), path)
-    if not (held := np.array([k for k in frames if start <= k < stop])).size:
-        raise ValueError(f"{path}: the object moves for too small a part of the video; trim it")
-    wanted = np.linspace(start, stop, N_VIEWS, endpoint=False)
-    chosen = np.unique(held[np.abs(held - wanted[:, None]).argmin(axis=1)]).tolist()
-    return [(frames[k], 360 * (k - chosen[0]) / (stop - start)) for k in chosen]
+def probe(path: Path) -> tuple[str, float]:
+    """Return FFmpeg's line on the picture stream, and the seconds that the file claims, or 0."""
+    facts = subprocess.run(_ffmpeg(path), capture_output=True).stderr.decode(errors="replace")
+    stream = re.search(r"^  Stream .*: Video: .*", facts, re.M)
+    clock = re.search(r"^  Duration: (\d+):(\d+):([\d.]+)", facts, re.M)
+    seconds = np.array(clock.groups(), float) @ [3600, 60, 1] if clock else 0
+    return stream[0] if stream else "", float(seconds)
 
 
-def _frames(path: Path) -> Iterator[tuple[np.ndarray, float]]:
-    """Yield frames and their times. FFmpeg sets them upright, and evens out a phone's rate."""
-    import imageio.v3 as iio  # most readers of photographs never need it
-
-    logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)  # it warns of every resizing
-    count = 0
-    try:
-        facts = iio.immeta(path, plugin="FFMPEG")
-        rate, duration = min(facts["fps"] or FASTEST, FASTEST), facts["duration"]
-        shrink = f"min(1,{LARGEST_SIDE}/max(iw,ih))"
-        filters = f"fps={rate},scale='iw*{shrink}':'ih*{shrink}':flags=area"
-        if duration <= LONGEST:
-            options = ["-xerror", "-vf", filters, "-t", str(LONGEST + 1)]  # stop at any damage
-            for frame in iio.imiter(path, plugin="FFMPEG", output_params=options):
-                yield frame, count / rate
-                count += 1
-    except (OSError, RuntimeError, IndexError) as error:
-        raise ValueError(f"{path}: it is not a video, or is damaged or unfinished") from error
-    if max(duration, count / rate) > LONGEST:
-        raise ValueError(f"{path}: it is longer than {LONGEST // 60} minutes; trim it to one turn")
-    if not count or count / rate < 0.97 * duration - 0.2:  # the sound may last a little longer
-        raise ValueError(
-            f"{path}: it is damaged: only {count / rate:.1f} s of {duration:.1f} s can be read"
-        )
-
-
-def _one_turn(small: np.ndarray, path: Path) -> tuple[int, int]:
-    """Return the frames at 0° and at 360°, without the still ends and what follows a full turn."""
-    exposure = small.mean(axis=(1, 2, 3), keepdims=True) + 1
-    small = small * (exposure.mean() / exposure)  # a phone keeps adjusting it
-    from_first, from_last = _change(small, small[0]), _change(small, small[-1])
-    if from_first.max() < LEAST_MOTION:
-        warnings.warn(f"{path}: nothing is seen to move in it", stacklevel=2)
-        return 0, len(small)
-    usual = from_first.max() / 2
-    start = _still_frames(from_first, usual)
-    end = max(len(small) - 1 - _still_frames(from_last[::-1], usual), start + 1)
-    step = np.median(_change(small[start:end], small[start + 1 : end + 1]))
-
-    late = end - int(OVERSHOOT * (end - start))
-    nearest = late + int(from_first[late : end + 1].argmin())
-    if from_first[nearest] < min(BACK_AT_START * usual, from_first[end] / 2):
-        end = nearest
-    elif from_first[end] > FAR_FROM_START * usual + step:
-        warnings.warn(
-            f"{path}: it does not end as it began, so it may not be one whole turn before a fixed "
-            "camera, and its angles may be wrong",
-            stacklevel=2,
-        )
-    return start, end + bool(from_first[end] > step / 2)  # a loop stops one frame short of 360°
+def read_frames(path: Path) -> list[Photograph]:
+    """Return at most `MOST_FRAMES` frames, evenly spaced in time over the whole video."""
+    stream, seconds = probe(path)
+    too_long = InputError(f"{path}: it is longer than {LONGEST // 60} minutes; trim it to one turn")
+    if seconds > LONGEST:
+        raise too_long
+    stated = re.search(r" ([\d.]+) (fps|tbr)", stream)
+    rate = min(float(stated[1]) if stated else 0, FASTEST) or FASTEST
+    shrink = f"min(1,{LARGEST_SIDE}/max(iw*sar,ih))"  # sar: a camcorder's pixels are not square
+    filters = f"fps={rate},scale='2*round(iw*sar*{shrink}/2)':'2*round(ih*{shrink}/2)':flags=area"
+    filters += TONE_MAP if HDR.search(stream) else ""
+    command = [*_ffmpeg(path), "-xerror", "-map", "0:V:0", "-vf", filters, "-pix_fmt", "rgb24"]
+    command += ["-fps_mode", "passthrough", "-c:v", "ppm", "-f", "image2pipe", "-"]
+    frames: list[Photograph] = []
+    number, stride = 0, 1
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as ffmpeg:
+        while ffmpeg.stdout and (header := b"".join(ffmpeg.stdout.readline() for _ in range(3))):
+            width, height = map(int, header.split()[1:3])  # P6, the size and 255
+            pixels = np.frombuffer(ffmpeg.stdout.read(3 * width * height), np.uint8)
+            if number / rate > LONGEST:  # a recording need not say how long it is
+                raise too_long
+            if number % stride == 0:
+                source = f"{path} at {number / rate:.1f} s"
+                frames.append(with_source(pixels.reshape(height, width, 3), source))
+            if len(frames) > MOST_FRAMES:
+                frames, stride = frames[::2], 2 * stride
+            number += 1
+    if ffmpeg.returncode or not frames:
+        raise InputError(f"{path}: it is not a video, or is damaged or unfinished")
+    return frames
 
 
-def _still_frames(change: np.ndarray, usual: float) -> int:
-    """Count the frames after the first for which the change from it stays level, before it rises.
-
-    Shake and flicker set that level, so no threshold would find the bend in every video.
-    """
-    far = np.convolve(change > FAR_FROM_START * usual, np.ones(3), "valid") == 3  # not one jolt
-    early = change[1 : int(far.argmax()) + 1]
-    if len(early) < 3 or not np.ptp(early):
-        return 0
-    # The best of the curves a + b max(0, t − bend) is the one that correlates most.
-    t = np.arange(1, len(early) + 1)
-    likeness = [np.corrcoef(np.maximum(t - bend, 0), early)[0, 1] for bend in range(len(early))]
-    bend = int(np.argmax(likeness))
-    return bend if bend > 1 else 0  # both of those are straight lines
-
-
-def _change(frames: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return (np.abs(frames - other) - FLICKER).clip(0).mean(axis=(1, 2, 3))
+def _ffmpeg(path: Path) -> list[str]:
+    only_itself = ["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS]
+    return [get_ffmpeg_exe(), "-nostdin", *only_itself, "-i", f"file:{path}"]

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,11 +122,11 @@ def test_small_steps_that_are_surely_degrees(tmp_path, angles, unit):
 
 def test_folders_and_videos_that_are_left_out_are_named(tmp_path):
     write(tmp_path, "mug/0.png", "mug/90.gif")
-    for name in ("can/turn.MOV", "jar.mp4", "mug/notes.txt"):
+    for name in ("mug/turn.MOV", "jar.stl", "mug/notes.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(b"")
     (tmp_path / "empty").mkdir()
-    with pytest.warns(UserWarning, match=r": can, empty, jar\.mp4, mug.90\.gif$"):
+    with pytest.warns(UserWarning, match=r": empty, jar\.stl, mug.90\.gif, mug.turn\.MOV$"):
         assert poses(tmp_path) == [("mug", 0)]
 
 
@@ -152,7 +153,7 @@ def test_fewer_bits_stored_in_sixteen(tmp_path, bits):
         assert np.array_equal(read_photograph(path), color if "color" in path.name else PICTURE)
 
 
-@pytest.mark.parametrize("suffix", ["bmp", "tif", "webp"])
+@pytest.mark.parametrize("suffix", ["bmp", "tif", "webp", "ppm"])
 def test_other_formats(tmp_path, suffix):
     Image.fromarray(PICTURE).convert("RGB").save(tmp_path / f"0.{suffix}", lossless=True)
     assert np.array_equal(read_photograph(tmp_path / f"0.{suffix}")[..., 0], PICTURE)
@@ -176,3 +177,65 @@ def test_missing_empty_and_broken(tmp_path):
     (tmp_path / "45.jpg").write_bytes(b"not a picture")
     with pytest.raises(ValueError, match=r"45\.jpg"):
         read_photographs(tmp_path)
+
+
+def test_positions_come_from_folders_or_a_column(tmp_path):
+    write(tmp_path, "shoe/upright/0.png", "shoe/on side/0.png", "mug/0.png")
+    assert poses(tmp_path) == [("mug", 0), ("shoe", 0), ("shoe", 0)]
+    assert read_photographs(tmp_path).positions.tolist() == [None, "on side", "upright"]
+    text = "file,Position,label,angle\nmug/0.png,,a,0\nshoe/upright/0.png,high,a,0\n"
+    (tmp_path / "views.csv").write_text(text)
+    assert read_photographs(tmp_path / "views.csv").positions.tolist() == [None, "high"]
+    (tmp_path / "views.csv").write_text(text + "shoe/on side/0.png,High,a,90\n")
+    with pytest.raises(ValueError, match="line 4: 'High' and 'high'"):
+        read_photographs(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "heic"])
+def test_a_phone_held_upright(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    if suffix == "heic":  # the same picture at 128 × 96; we have no encoder to write it with
+        path.write_bytes((Path(__file__).parent / "golden/upright.heic").read_bytes())
+    else:
+        picture = Image.new("RGB", (4032, 3024))
+        picture.paste("white", (0, 0, 2016, 3024))  # the sensor's left is the scene's top
+        (exif := Image.Exif())[0x0112] = 6
+        picture.save(path, exif=exif.tobytes())
+    image = np.asarray(read_photograph(path))
+    assert image.shape[1] < image.shape[0] <= 1024
+    assert image[:20].min() > 240 and image[-20:].max() < 15
+
+    path.write_bytes(path.read_bytes()[:-60])
+    with pytest.raises(ValueError, match=rf"a\.{suffix}: "):
+        read_photograph(path)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_our_limit_on_size_stands_in_for_pillows(tmp_path, monkeypatch, suffix):
+    write(tmp_path, name := f"a.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert read_photograph(tmp_path / name).shape == PICTURE.shape and Image.MAX_IMAGE_PIXELS == 10
+    monkeypatch.setattr("geon_lab.sensors.pictures.MOST_PIXELS", 50)
+    with pytest.raises(ValueError, match="96 pixels, and the limit is 50"):
+        read_photograph(tmp_path / name)
+
+
+@pytest.mark.parametrize("expand", [False, True])
+@pytest.mark.parametrize("tilt", [-12, 2, 5])
+def test_corners_left_by_straightening_are_no_mask(tmp_path, tilt, expand):
+    picture = Image.new("RGBA", (320, 240), (200, 190, 180, 255))
+    picture.rotate(tilt, Image.Resampling.BICUBIC, expand).save(tmp_path / "a.png")
+    assert np.abs(read_photograph(tmp_path / "a.png") - [200, 190, 180]).max() < 8
+
+
+@pytest.mark.parametrize("shape", ["ball", "cup", "book with a margin"])
+def test_a_closely_cropped_mask_stays(tmp_path, shape):
+    y, x = np.mgrid[-1:1:99j, -1:1:99j]
+    inside = {
+        "ball": np.hypot(x, y) < 1.01,
+        "cup": np.abs(x) < 0.9 - 0.11 * y,
+        "book with a margin": np.maximum(np.abs(x + 0.1 * y), np.abs(y - 0.1 * x)) < 0.8,
+    }[shape]
+    Image.fromarray(np.uint8(np.dstack([inside * 255] * 4))).save(tmp_path / "a.png")
+    assert np.array_equal(read_photograph(tmp_path / "a.png")[..., 3] > 0, inside)

@@ -3,12 +3,14 @@
 import csv
 import re
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from geon_lab.cli import main
+from geon_lab.simulation import mesh_views as meshes
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.left_out import left_out_answers
 from geon_lab.trajectories.recognizer import ViewRecognizer
@@ -50,7 +52,6 @@ def test_learn_reports_each_object_and_replaces_only_its_own_files(learned, tmp_
     assert not notes
     assert re.search(r"=1\+1 é +18 +18 of 18 +0 +\d\.\d°", printed)
     assert re.search(r"jar +1 +too few to test", printed)
-    assert re.search(r"mug +18 .*twin \(\d+\)|twin +18 .*mug \(\d+\)", printed)
     assert "jar" in ViewRecognizer.load(folder / "toys.npz").classes_
     sheet = np.asarray(Image.open(folder / "toys.cutouts.png"), int)
     assert (sheet[..., 1] > sheet[..., 0] + 60).sum() > 1000  # the green jar
@@ -68,13 +69,16 @@ def test_left_out_views_are_really_left_out():
     assert (answers["answer"] == answers["label"]).mean() < 0.6 and answers["error"].mean() > 45
 
 
-def test_learn_names_the_file_at_fault_and_writes_nothing(tmp_path, toy, capsys):
+def test_learn_names_the_file_at_fault_and_shows_the_cut_outs(tmp_path, toy, capsys):
     for k in range(4):
         shoot(tmp_path / "in/mug" / f"IMG_{k}.png", toy("mug", 90 * k) * (k != 2))
     for options, cause in [((), "give --even-turn if"), (("--even-turn",), "IMG_2.png: ")]:
         assert command("learn", tmp_path / "in", "--out", tmp_path / "out/r.npz", *options) == 1
         assert cause in capsys.readouterr().err
-    assert not (tmp_path / "out").exists()
+    assert [path.name for path in (tmp_path / "out").glob("r.*")] == ["r.cutouts.png"]
+    sheet = np.asarray(Image.open(tmp_path / "out/r.cutouts.png"), int)
+    reds = (sheet[..., 0] > sheet[..., 1] + 100)[40:].sum(axis=0) > 20
+    assert np.count_nonzero(np.diff(reds.astype(int)) == 1) == 6  # three mugs, each twice
 
 
 def test_a_bad_photograph_is_a_row_among_the_others(learned, tmp_path, toy, capsys):
@@ -117,6 +121,8 @@ def test_turns_join_the_looks_even_across_a_failed_one(learned, tmp_path, toy):
         ("recognize results.csv a.png", "cannot load results.csv"),
         ("recognize r.npz a.png --out .", "will not replace results.csv"),
         ("learn . --out models", "ends in .npz"),
+        ("learn --out r.npz", "give a folder or a file"),
+        ("learn . --add-to results.csv --out r.npz", "cannot load results.csv"),
         ("learn nowhere --out r.npz", "there is no folder"),
     ],
 )
@@ -126,3 +132,83 @@ def test_bad_arguments(tmp_path, monkeypatch, capsys, arguments, cause):
     assert main(arguments.split()) == 1
     assert cause in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def table_row(printed, name):
+    return re.split(r"  +", re.search(rf"^{re.escape(name)}  .*", printed, re.M)[0])
+
+
+def test_the_table_foretells_new_photographs(tmp_path, toy, capsys):
+    for angle in range(0, 360, 30):
+        shoot(tmp_path / f"jar/{angle}.png", toy("jar", angle))
+    assert command("learn", tmp_path, "--out", tmp_path / "r.npz") == 0
+    _, _, named, _, error, _ = table_row(capsys.readouterr().out, "jar")
+    recognizer, angles = ViewRecognizer.load(tmp_path / "r.npz"), range(11, 360, 37)
+    beliefs = [recognizer.observe(toy("jar", angle)) for angle in angles]
+    assert named == "12 of 12" and {belief.name for belief in beliefs} == {"jar"}
+    real = angle_error([belief.angle for belief in beliefs], angles).mean()
+    assert abs(float(error.removesuffix("°")) - real) < 2
+
+
+def test_the_table_owns_up_to_unlike_views_at_one_angle(tmp_path, toy, capsys):
+    for angle in range(0, 360, 60):
+        shoot(tmp_path / f"thing/{angle}.png", toy("mug", angle))
+        shoot(tmp_path / f"thing/{angle}deg.png", toy("can", angle).swapaxes(0, 1))
+    assert command("learn", tmp_path, "--out", tmp_path / "r.npz") == 0
+    named = table_row(capsys.readouterr().out, "thing")[2]
+    command("recognize", tmp_path / "r.npz", *tmp_path.glob("thing/*"), "--out", tmp_path / "out")
+    count = sum(row["name"] == "thing" for row in rows_in(tmp_path / "out"))
+    assert count < 12 and named == f"{count} of 12"
+
+
+def test_adding_a_position_and_calibrating(learned, tmp_path, toy, capsys):
+    for k in range(12):
+        shoot(tmp_path / f"more/mug/lying/{k}.png", toy("mug", 30 * k).swapaxes(0, 1))
+    for k in range(3):
+        shoot(tmp_path / f"dim/mug/IMG_{k}.png", np.uint8(0.8 * toy("mug", 100 * k + 10)))
+    out, adding = tmp_path / "r.npz", ("learn", tmp_path / "more", "--even-turn", "--add-to")
+    assert command(*adding, learned, "--calibrate", tmp_path / "dim", "--out", out) == 0
+    printed = capsys.readouterr().out
+    assert [table_row(printed, name)[1] for name in ("twin", "mug (lying)")] == ["18", "12"]
+    assert ViewRecognizer.load(out).calibrated_
+    photo = shoot(tmp_path / "new.png", toy("mug", 45).swapaxes(0, 1))
+    assert command("recognize", out, photo, "--out", tmp_path) == 0
+    (row,) = rows_in(tmp_path)
+    assert (row["name"], row["position"]) == ("mug", "lying")
+    assert angle_error(float(row["angle_deg"]), 45) < 5
+
+    before = out.read_bytes()
+    assert command(*adding, out, "--out", out) == 1
+    assert "mug (lying) is learned or given already" in capsys.readouterr().err
+    assert out.read_bytes() == before
+
+
+def test_an_uneven_turn_widens_the_uncertainty(tmp_path, toy, capsys):
+    for k in range(24):
+        shoot(tmp_path / f"jar/{k}.png", toy("jar", 360 * (k / 24) ** 1.4))
+    assert command("learn", tmp_path, "--even-turn", "--out", tmp_path / "r.npz") == 0
+    assert "may have been uneven" in capsys.readouterr().err
+    recognizer, angles = ViewRecognizer.load(tmp_path / "r.npz"), range(15, 360, 40)
+    beliefs = [recognizer.observe(toy("jar", angle)) for angle in angles]
+    errors = angle_error([belief.angle for belief in beliefs], angles)
+    assert 10 < errors.mean() < 1.5 * np.mean([belief.uncertainty for belief in beliefs])
+    assert all(belief.doubt for belief in beliefs)
+
+
+def test_a_mesh_beside_photographs(tmp_path, toy, capsys, monkeypatch):
+    monkeypatch.setattr(meshes, "mesh_views", partial(meshes.mesh_views, heights=[25], step=45))
+    (mesh := tmp_path / "in/wedge.obj").parent.mkdir()
+    corners = "v 0 0 0\nv 3 0 0\nv 0 2 0\nv 0 0 1\n"
+    mesh.write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    for angle in range(0, 360, 45):
+        shoot(tmp_path / f"in/jar/{angle}.png", toy("jar", angle))
+    photos = [shoot(tmp_path / "a.png", meshes.mesh_views(mesh).images[1])]
+    photos.append(shoot(tmp_path / "b.png", toy("jar", 45)))
+    for place, names in [(mesh, ["wedge"]), (mesh.parent, ["wedge", "jar"])]:
+        assert command("learn", place, "--out", tmp_path / "r.npz") == 0
+        printed, notes = capsys.readouterr()
+        assert table_row(printed, "wedge (mesh)")[2] == "renders only" and not notes
+        assert command("recognize", tmp_path / "r.npz", *photos, "--out", tmp_path / "out") == 0
+        rows = rows_in(tmp_path / "out")
+        assert [row["name"] for row in rows][: len(names)] == names
+        assert rows[0]["position"].startswith("as modelled")
