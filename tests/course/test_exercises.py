@@ -60,7 +60,7 @@ def test_a_disagreement_is_a_note_in_jupyter_and_stops_a_strict_run(theirs, monk
     monkeypatch.setattr(lesson, "say", (said := []).append)
     lesson.agree([1, 2], [1, 2 + 1e-9], "the sums")
     lesson.agree([1, 2], theirs, "the sums")
-    assert ["not true" in sentence for sentence in said] == [False, True]
+    assert ["does not show" in sentence for sentence in said] == [False, True]
     monkeypatch.setenv(STRICT_VARIABLE, "full")
     with pytest.raises(AssertionError, match="the sums"):
         lesson.agree([1, 2], theirs, "the sums")
