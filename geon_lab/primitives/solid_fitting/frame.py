@@ -16,10 +16,9 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.solid_fitting.kernels import kernel
 from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, nearest_faces
 from geon_lab.primitives.solid_fitting.segmenting import ask_segmenter, at_nodes, segment
-from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, spread
+from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, spread, without_terraces
 
 SAMPLE_POINTS = 160  # enough for a fit's eight unknowns, with half of them outliers
-MOST_CUTS = 12  # segments of a frame that may be cut in two
 SLACK = 0.0025  # metres by which any real thing strays from its ideal solid
 SAG = 0.02  # of its width, by which a large one strays further
 
@@ -80,12 +79,13 @@ class Frame:
     """
 
     def __init__(self, image: RangeImage, max_pixels: int) -> None:
-        self.image = image
-        self.surface = Surface.from_image(image, max_pixels)
+        self.image = without_terraces(image)
+        self.surface = Surface.from_image(self.image, max_pixels)
         self.opinions = ask_segmenter(self.surface)
         self.segments, *tables = segment(self.opinions, self.surface.raw > 0)
-        self.agreement, self.link_counts = (np.pad(table, (0, MOST_CUTS)) for table in tables)
-        self.spare_numbers = list(range(len(tables[0]), len(self.agreement)))
+        count = len(tables[0])  # each segment may yet be cut in two, and need a second number
+        self.agreement, self.link_counts = (np.pad(table, (0, count)) for table in tables)
+        self.spare_numbers = list(range(count, 2 * count))
         self.planes = background_planes(self.surface, self.segments)
         self.ripple = Ripple(self.surface.depth)
         found = ndimage.value_indices(self.segments.ravel(), ignore_value=0)

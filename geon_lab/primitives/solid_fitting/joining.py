@@ -31,7 +31,7 @@ SURE = 0.9  # a piece this confident of another shape continues nothing
 WIDEST_GAP = 0.25  # metres: and no farther off than this
 ONE_THING = 1 / 3  # the chance from which a pair is joined; at ½, real things stay in pieces
 GAP_SAMPLES = 20  # pixels that are looked at between two pieces
-MOST_TRIALS = 60  # bounds the time that a frame takes; later pairs stay two parts
+MOST_TRIALS = 10  # for each piece, on average: it bounds the time, and real frames need far fewer
 
 # A cut is tried on a region of this many pixels that looks like a part, but fits its solid poorly.
 PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.8
@@ -52,10 +52,11 @@ def join_pieces(namer: Namer, candidates: list[Candidate]) -> tuple[list[Candida
     """Return the candidates after joining, and every trial that was made."""
     trials: list[Trial] = []
     seen: set[tuple[Candidate, Candidate]] = set()
+    most_trials = MOST_TRIALS * len(candidates)
     while True:
         for trial in _trials(namer, candidates, seen):
             trials.append(trial)
-            if len(trials) > MOST_TRIALS:
+            if len(trials) > most_trials:
                 return candidates, trials
             if chance_of_one_thing(namer, trial) > ONE_THING:
                 candidates = [trial.union, *(c for c in candidates if c not in trial.pair)]
@@ -154,7 +155,7 @@ def split_segments(
     frame, result, trials = namer.frame, [], []
     for whole in candidates:
         is_poor = whole.fit and whole.fit.inliers < POOR_INLIERS and whole.confidence > CONFIDENCE
-        is_worth_it = is_poor and len(whole.region.pixels) > PIXELS and frame.spare_numbers
+        is_worth_it = is_poor and len(whole.region.pixels) > PIXELS
         second = _second_half(frame, whole.region) if is_worth_it else None
         if second is None:
             result.append(whole)

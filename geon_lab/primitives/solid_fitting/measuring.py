@@ -134,12 +134,12 @@ def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: lis
             if -SIZE_PRECISION < drop < LONGEST_DROP * max(min(lengths), length / 2):
                 reaches = [drop, *(reach for reach in reaches if reach < drop)]
         for reach in reaches:
-            is_hidden = reach < region.tolerance or (
-                frame.sight(region, slab(model, end, axis, reach)).empty < SEEN_THROUGH
-            )
+            longer = model.moved_out(end, axis, reach)
+            longer = with_ends(longer, *longer.bounds)  # a longer cone is wider too
+            added = longer.moved_out(1 - end, axis, -length)
+            is_hidden = reach < region.tolerance or frame.sight(region, added).empty < SEEN_THROUGH
             if is_hidden and region.pitch < length + reach < LARGEST:
-                longer = model.moved_out(end, axis, reach)
-                model = with_ends(longer, *longer.bounds)
+                model = longer
                 break
     return model
 
@@ -162,7 +162,7 @@ def _drop(model: Model, down: np.ndarray, region: Region, others: list[Model]) -
     return drop
 
 
-def slab(model: Model, end: int, axis: int, reach: float) -> Model:
+def _slab(model: Model, end: int, axis: int, reach: float) -> Model:
     """Return the piece that moving one side out by ``reach`` would add."""
     piece = model.moved_out(end, axis, reach)
     piece.bounds[1 - end, axis] = model.bounds[end, axis]
@@ -214,5 +214,5 @@ def _about_end(
         float(np.isfinite(fit.faces.bounds[end, axis])),  # was its face seen?
         math.tanh(abs(model.bounds[end, axis] - seen.bounds[end, axis]) / SIZE_PRECISION),
         math.tanh(clearance),
-        *frame.sight(region, slab(model, end, axis, SIZE_PRECISION)),  # could it hide more?
+        *frame.sight(region, _slab(model, end, axis, SIZE_PRECISION)),  # could it hide more?
     ]

@@ -5,6 +5,7 @@ A set of pixels is an array of flat indices into the working grid.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,11 @@ DEPTH_JUMP = 0.03  # of the depth: neighbouring pixels that differ by more are o
 PINHOLE_POINTS = 40  # enough to fit a pinhole's six numbers
 CHORD = 3  # pixels to either side over which a normal is taken: about a centimetre
 GOLDEN = (0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1  # each falls in the widest gap so far
+
+# A camera that reports whole pixels of disparity sees a slope as terraces, evenly spaced in 1 / z.
+COARSE_STEP = 0.01  # 1/m: over three times a Kinect's. The segmenter copes with finer terraces.
+LOWEST_TERRACE = 0.003  # metres: lower ones may be just the millimetres in which depth is stored
+TERRACE_ARMS = (1, 2, 4, 8, 4, 2, 1)  # pixels: together they span a wide terrace
 
 MEDIAN_SIZE = 0.6745  # the median of |x| for a standard normal x
 MOST_ROUNDS = 5  # of smoothing; more would flatten a small can
@@ -197,6 +203,25 @@ def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int)
                                 label, gap = labels[i, j], other
                     enlarged[r, c] = label if full[r, c] > 0 else 0
     return enlarged
+
+
+def without_terraces(image: RangeImage) -> RangeImage:
+    """Turn the terraces of whole-pixel disparity back into slopes; leave any other image alone."""
+    here, beside = image.depth[:-1:5, :-1:5], image.depth[1::5, 1::5]
+    levels = np.unique(here[(here == beside) & (here > 0)])
+    if len(gaps := -np.diff(1 / levels)) < 3:
+        return image
+    step = np.median(gaps)
+    is_even = np.mean(np.abs(gaps / step - 1) < 1 / 3) > 1 / 2
+    if not (is_even and step > COARSE_STEP and np.median(np.diff(levels)) > LOWEST_TERRACE):
+        return image
+    disparity = 1 / image.depth
+    for arm, lines in product(TERRACE_ARMS, (disparity, disparity.T)):
+        # Rounding bends a plane by a step or so; a larger bend is an edge, and is kept.
+        bend = lines[: -2 * arm] + lines[2 * arm :] - 2 * lines[arm:-arm]
+        lines[arm:-arm] += np.where(np.abs(bend) < 1.5 * step, bend / 3, 0)
+    change = np.clip(disparity - 1 / image.depth, -step / 2, step / 2)  # as far as rounding goes
+    return RangeImage(image.points / (1 + change * image.depth)[..., None])
 
 
 def smoothed(depth: np.ndarray, focal: float) -> np.ndarray:

@@ -82,6 +82,22 @@ def test_the_two_ends_of_something_half_hidden_are_one_part_of_full_length():
     assert scene.to_frame()["height"].max() == pytest.approx(0.35, abs=0.02)
 
 
+def test_a_cone_on_a_box_that_shows_one_face_is_not_continued_to_the_table():
+    cone = gl.Cone(np.array([0, 0, 0.24]), 0.055, 0.14, UP)
+    truth = view([box(0, 0, 0, 0.086, 0.108, 0.17), cone], StereoModel(), 1.0, yaw=0, elevation=20)
+    assert found_whole(truth).to_frame()["height"].max() == pytest.approx(0.14, abs=0.01)
+
+
+@pytest.mark.parametrize(("step", "noise"), [(0.03, 0), (0.03, 0.005), (0.017, 0)])
+def test_depth_from_whole_pixels_of_disparity(step, noise):
+    ball = gl.Sphere(np.array([-0.2, 0, 0.06]), 0.06)
+    solids = [can(0, 0, 0, 0.045, 0.16), box(0.2, 0, 0, 0.14, 0.1, 0.09), ball]
+    camera = gl.Camera(450, 450, 319.5, 199.5, 640, 400)
+    scene = found_whole(view(solids, StereoModel(noise, step, camera=camera), 0.8))
+    assert min(part.confidence for part in scene.parts) > 0.9
+    assert sorted(scene.to_frame()["radius"].dropna()) == pytest.approx([0.045, 0.06], abs=0.004)
+
+
 def test_a_can_whose_foot_is_hidden_is_completed_down_to_the_table():
     scene = found_whole(view([can(0, 0.09, 0, 0.04, 0.22), box(0, 0, 0, 0.24, 0.06, 0.13)], yaw=0))
     assert scene.to_frame()["height"].max() == pytest.approx(0.22, abs=0.01)

@@ -25,7 +25,7 @@ from geon_lab.primitives.solid_fitting.segmenting import (
     segment,
 )
 from geon_lab.primitives.solid_fitting.shapes import FITTED
-from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, smoothed
+from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, smoothed, without_terraces
 from geon_lab.simulation.noise import StereoModel, smooth_noise
 from geon_lab.simulation.scenes import simulate, wall
 from geon_lab.simulation.tabletop import moved, viewpoint
@@ -73,6 +73,18 @@ def test_smoothing_removes_grain_and_keeps_a_step():
     errors = smoothed(noisy, 250.0) - clean
     assert errors.std() < 0.001
     assert np.abs(errors[:, 38:42]).max() < 0.006
+
+
+def test_terraces_become_a_slope_but_an_edge_stays_and_other_images_are_left_alone():
+    camera, (rows, columns) = gl.Camera(450, 450, 80, 60), np.indices((120, 160))
+    disparity = 1 + 0.003 * rows + 0.001 * columns + 0.3 * (columns > 100)
+    terraced = gl.RangeImage.from_depth(1 / (0.03 * np.round(disparity / 0.03)), camera, 1)
+    errors = (1 / without_terraces(terraced).depth - disparity)[10:-10, 10:-10]
+    assert errors.std() < 0.1 * 0.03 / np.sqrt(12)
+    kinect, close_up = 1 / (0.003 * np.round(disparity / 0.003)), np.round(0.2 + rows / 5000, 3)
+    for depth in 1 / disparity, kinect, close_up, 1.0 + (columns > 100):
+        image = gl.RangeImage.from_depth(depth, camera, 1)
+        assert without_terraces(image) is image
 
 
 def test_ripple_is_measured_at_each_range_though_neighbours_agree():
