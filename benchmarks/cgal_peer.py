@@ -15,7 +15,8 @@ from CGAL.CGAL_Point_set_processing_3 import pca_estimate_normals
 from CGAL.CGAL_Shape_detection import efficient_RANSAC
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.scene_model import Part, SceneModel
+from geon_lab.primitives.parts import Part
+from geon_lab.primitives.scene_model import SceneModel
 
 
 class Settings(NamedTuple):

@@ -1,6 +1,7 @@
 """Pictures of a scene model: the surface, its parts on the image, and its solids in space."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,40 +15,27 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
-from scipy.spatial import ConvexHull
+from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Mesh
-from geon_lab.plots.occlusion import back_to_front, is_visible
 from geon_lab.plots.style import DEPTH_COLORMAP, shape_color
-from geon_lab.primitives.scene_model import Part, SceneModel
-from geon_lab.primitives.scene_view import FAR, SIDES, frame_view, shading
+from geon_lab.primitives.scene_model import SceneModel
+from geon_lab.primitives.scene_view import FAR, SIDES, Framed, frame_view, shading
 
 PANEL_PIXELS = 450  # a panel of the overview is about this wide, so more would only cost time
 CREASE = np.radians(40)  # faces that meet more sharply than this have an edge between them
 HIDDEN = 0.03  # metres behind the measured surface, from where an outline is drawn faintly
-MOST_POINTS = 8000  # enough for the things that are not parts to be recognised
 SKIN = 0.006  # metres: a noisy point this far inside a solid is still drawn on it
+PIECE = 0.005  # metres: the longest stretch of an edge that is drawn or hidden as one
 EYE_DISTANCE = 1000.0  # metres: far enough for the rays from an eye to be parallel
-POINTS_LAYER = 10_000  # matplotlib's zorder: above the solids, which take a layer each
+DOTS_AREA = 8000  # square points, shared among the dots: the fewer, the larger
+VIEW_PIXELS = 600  # along the longer side of a view of the solids
 
 
 def overview(image: RangeImage, scene: SceneModel) -> Figure:
-    """Show the whole surface, a close-up of the parts, and the solids upright, side by side.
-
-    Parameters
-    ----------
-    image : RangeImage
-    scene : SceneModel
-        What was found in it.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        The picture that ``geon-lab segment`` saves as ``overview.png``.
-    """
+    """Return the picture of ``geon-lab segment``: the surface, the parts, the solids upright."""
     fig = Figure(figsize=(13, 4.3), dpi=110, layout="constrained")
     fig.set_layout_engine("none")  # placed by hand, which is quicker, under any style
     left, middle = (fig.add_axes((x, 0.2, 0.315, 0.73)) for x in (0.005, 0.33))
@@ -65,7 +53,7 @@ def overview(image: RangeImage, scene: SceneModel) -> Figure:
     close_up = image.crop(*window), replace(scene, part_map=scene.part_map[window])
     plot_parts(middle, *close_up, columns=3).set_title("Parts, their confidence and their solids")
 
-    plot_solids(fig.add_axes((0.655, 0.15, 0.33, 0.8), projection="3d"), *close_up)
+    plot_solids(fig.add_axes((0.665, 0.2, 0.325, 0.73)), *close_up)
     title = "As the camera is held" if scene.up is None else "Upright on the support"
     fig.text(0.82, 0.945, title, ha="center", size="large")
     phrases = [f"{text} (×{n})" if n > 1 else text for text, n in Counter(scene.describe()).items()]
@@ -75,18 +63,7 @@ def overview(image: RangeImage, scene: SceneModel) -> Figure:
 
 
 def plot_surface(ax: Axes, image: RangeImage) -> ScalarMappable:
-    """Show a range image as a lit surface, tinted by depth, and white where nothing returned.
-
-    Parameters
-    ----------
-    ax : matplotlib.axes.Axes
-    image : RangeImage
-
-    Returns
-    -------
-    matplotlib.cm.ScalarMappable
-        The scale of the tint, for ``colorbar``. A far background does not stretch it.
-    """
+    """Show a range image lit, and tinted by depth. Return the tint's scale, for ``colorbar``."""
     depths = image.depth[np.isfinite(image.depth)]
     near, middle, far = np.percentile(depths, [1, 50, 99]) if depths.size else (0, 1, 1)
     scale = Normalize(near, max(min(far, FAR * middle), near + 1e-3))
@@ -97,22 +74,9 @@ def plot_surface(ax: Axes, image: RangeImage) -> ScalarMappable:
 
 
 def plot_parts(ax: Axes, image: RangeImage, scene: SceneModel, columns: int = 2) -> Axes:
-    """Paint each part in its shape's colour on the lit surface, and outline its solid.
+    """Paint each part on the lit surface, and outline its solid, faintly where that is hidden.
 
-    An outline is faint where something nearer hides it.
-
-    Parameters
-    ----------
-    ax : matplotlib.axes.Axes
-    image : RangeImage
-    scene : SceneModel
-        What was found in it.
-    columns : int
-        The columns of the key below the picture; 0 leaves out the key and the parts' numbers.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
+    The key below has ``columns`` columns; 0 leaves out the key and the parts' numbers.
     """
     paint = np.full((*image.shape, 3), 0.9)
     for part in scene.parts:
@@ -139,110 +103,89 @@ def plot_parts(ax: Axes, image: RangeImage, scene: SceneModel, columns: int = 2)
 
 
 def plot_solids(
-    ax: Any, image: RangeImage, scene: SceneModel, turn: float = 25.0, tilt: float = 25.0
-) -> Any:
-    """Draw the solids among the points near them, in the frame of `SceneModel.upright`.
+    ax: Axes, image: RangeImage, scene: SceneModel, turn: float = 25.0, tilt: float = 25.0
+) -> Axes:
+    """Draw the solids upright among their points, on ordinary axes, along parallel rays.
 
-    A solid hides what lies behind it. A shape that has only a bounding box is drawn as its
-    edges. Solids far behind the others are left out, so that the others fill the picture.
-
-    Parameters
-    ----------
-    ax : mpl_toolkits.mplot3d.Axes3D
-        Made with ``projection="3d"``.
-    image : RangeImage
-    scene : SceneModel
-        What was found in it.
-    turn, tilt : float
-        The degrees by which the eye is to the right of the camera, and above the level.
-
-    Returns
-    -------
-    mpl_toolkits.mplot3d.Axes3D
+    The eye is ``turn`` degrees to the right of the camera, and ``tilt`` degrees above the level.
     """
-    view = frame_view(scene, image, MOST_POINTS)
-    ax.view_init(elev=tilt, azim=turn, vertical_axis="y")
-    ax.set_proj_type("ortho")
-    ax.computed_zorder = False  # matplotlib has no depth buffer, so we work out what is in front
-    step = _draw_grid(ax, view.low, view.high)
-    key = f"{view.note}\ngrid: {100 * step:g} cm"
-    ax.text2D(1, 0, key, transform=ax.transAxes, ha="right", size=8)
-    axes = _eye_axes(turn, tilt)
-    hulls = _draw_solids(ax, view.meshes, axes)
-    seen = is_visible(view.points @ axes.T, hulls, SKIN)
+    if ax.name == "3d":
+        raise ValueError('plot_solids draws on ordinary axes: leave out projection="3d"')
+    view = frame_view(scene.parts, scene.part_map, image, scene.upright)
+    # points @ axes are to the right in the picture, up in it, and towards the eye.
+    axes = Rotation.from_euler("xy", [-tilt, turn], degrees=True).as_matrix()
+    grid, step = _grid(view.low, view.high)
+    ax.add_collection(LineCollection(list(grid @ axes[:, :2]), colors="0.75", lw=0.5, zorder=-1))
+    everything = np.vstack([*grid, view.points, *(mesh.vertices for _, mesh in view.meshes)])
+    is_visible = _paint_solids(ax, view, axes, everything @ axes[:, :2])
+    for part, mesh in view.meshes:
+        pieces = _pieces(_outline(mesh, EYE_DISTANCE * axes[:, 2])) @ axes
+        edges = pieces[is_visible(pieces[:, 0]), :, :2]
+        ax.add_collection(LineCollection(list(edges), colors="0.1", linewidths=0.5))
+        if len(edges):
+            _number(ax, edges.mean(axis=(0, 1)), part.id)
     colors, which = np.unique(view.colors, return_inverse=True)
-    lit = to_rgba_array(colors)[which, :3] * view.light[:, None]
-    area = min(4, MOST_POINTS / max(len(lit), 1))  # the fewer, the larger
-    ax.scatter(
-        *view.points[seen].T, c=lit[seen], s=area, lw=0, depthshade=False, zorder=POINTS_LAYER
+    lit, points = to_rgba_array(colors)[which, :3] * view.light[:, None], view.points @ axes
+    seen, area = is_visible(points), min(4, DOTS_AREA / max(len(points), 1))
+    ax.scatter(points[seen, 0], points[seen, 1], c=lit[seen], s=area, lw=0)
+    ax.text(
+        1, 0, f"{view.note}\ngrid: {100 * step:g} cm", transform=ax.transAxes, ha="right", size=8
     )
-    xlim, ylim, zlim = zip(view.low, view.high, strict=True)
-    ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
-    ax.set_box_aspect(view.high - view.low, zoom=1.35)
     ax.set_axis_off()
-    for artist in ax.collections:
-        artist.set_clip_on(False)  # 3-D axes are square, and a scene is usually wider
     return ax
 
 
-def _eye_axes(turn: float, tilt: float) -> np.ndarray:
-    """Return three unit rows: to the right in the picture, up in it, and towards the eye."""
-    return Rotation.from_euler("xy", [-tilt, turn], degrees=True).as_matrix().T
+def _paint_solids(
+    ax: Axes, view: Framed, axes: np.ndarray, places: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Paint the nearest face at each pixel, and return a test of which points no solid hides."""
+    pitch = np.ptp(places, axis=0).max() / VIEW_PIXELS
+    low = places.min(axis=0) - 2 * pitch
+    width, height = (np.ptp(places, axis=0) / pitch + 5).astype(int).tolist()
+    front, picture = np.full((height, width), -np.inf), np.zeros((height, width, 4))
+    for part, (vertices, triangles) in view.meshes:
+        if part.shape not in SHAPES:  # a mere bounding box would hide the shape inside it
+            continue
+        solid = trimesh.Trimesh(vertices @ axes, triangles, process=False)
+        pen = ImageDraw.Draw(numbers := Image.new("I", (width, height)))
+        for k in np.flatnonzero(solid.face_normals[:, 2] > 0).tolist():  # convex, so none overlap
+            pen.polygon(((solid.triangles[k, :, :2] - low) / pitch).ravel().tolist(), k + 1)
+        rows, columns = np.nonzero(numbers)
+        faces = np.asarray(numbers)[rows, columns] - 1
+        normals, ends = solid.face_normals[faces], solid.triangles[faces]
+        # On a face, n · (p − corner) = 0.
+        offsets = low + pitch * (np.column_stack([columns, rows]) + 0.5) - ends[:, 0, :2]
+        z = ends[:, 0, 2] - np.sum(normals[:, :2] * offsets, axis=1) / normals[:, 2]
+        z = np.minimum(z, ends[..., 2].max(axis=1))  # a face that is edge on has any depth
+        nearer = z > front[rows, columns]
+        pixels, light = (rows[nearer], columns[nearer]), 0.8 + normals[nearer] @ [0, 0.08, 0.12]
+        pale = 0.55 + 0.45 * np.array(to_rgb(shape_color(part.shape)))  # so that points show
+        front[pixels], picture[pixels] = z[nearer], to_rgba_array(np.outer(light, pale))
+    left, bottom = low
+    ax.imshow(
+        picture,
+        origin="lower",
+        extent=(left, left + pitch * width, bottom, bottom + pitch * height),
+    )
+
+    def is_visible(points: np.ndarray) -> np.ndarray:
+        columns, rows = ((points[:, :2] - low) / pitch).astype(int).T
+        return points[:, 2] > front[rows, columns] - SKIN
+
+    return is_visible
 
 
-def _draw_solids(ax: Any, meshes: list[tuple[Part, Mesh]], axes: np.ndarray) -> list[ConvexHull]:
-    """Draw and number the solids, and return the opaque ones in the eye's `axes`."""
-    # A mere bounding box would hide the shape inside it.
-    opaque = {part: mesh for part, mesh in meshes if part.shape in SHAPES}
-    hulls = {
-        part: ConvexHull(m.vertices @ axes.T, qhull_options="QJ") for part, m in opaque.items()
-    }
-    for layer, k in enumerate(back_to_front(list(hulls.values())), start=1):
-        part = list(opaque)[k]
-        _draw_faces(ax, part, opaque[part], axes[2], layer)
-        _draw_edges(ax, opaque[part], axes[2], layer + 0.5)
-    for part, mesh in meshes:
-        if part not in opaque:
-            _draw_edges(ax, mesh, axes[2], POINTS_LAYER)
-        # The number goes on the solid's middle or, if another hides that, on a piece that shows.
-        middle = mesh.vertices.mean(axis=0)
-        places = np.vstack([middle, (middle + 2 * mesh.vertices) / 3])
-        others = [hull for other, hull in hulls.items() if other is not part]
-        for place in places[is_visible(places @ axes.T, others)][:1]:
-            _number(ax, place, part.id, POINTS_LAYER + 1)
-    return list(hulls.values())
-
-
-def _draw_faces(ax: Any, part: Part, mesh: Mesh, to_eye: np.ndarray, layer: int) -> None:
-    """Draw the faces that an eye sees, pale so that points show on them."""
-    normals = trimesh.Trimesh(*mesh, process=False).face_normals
-    seen = normals @ to_eye > 0
-    light = 0.8 + 0.12 * normals[seen] @ to_eye + 0.08 * normals[seen, 1]
-    paints = np.outer(light, 0.55 + 0.45 * np.array(to_rgb(shape_color(part.shape))))
-    faces = mesh.vertices[mesh.triangles[seen]]
-    # Without antialiasing, nothing shows through the seams between triangles.
-    look: dict[str, Any] = {"linewidths": 0, "antialiaseds": False, "zorder": layer}
-    ax.add_collection3d(Poly3DCollection(faces, facecolors=paints, **look))
-
-
-def _draw_edges(ax: Any, mesh: Mesh, to_eye: np.ndarray, layer: float) -> None:
-    ends = _outline(mesh, EYE_DISTANCE * to_eye)
-    ax.add_collection3d(Line3DCollection(ends, colors="0.1", linewidths=0.5, zorder=layer))
-
-
-def _draw_grid(ax: Any, low: np.ndarray, high: np.ndarray) -> float:
-    """Draw a level grid on the support, or else below everything, and return its spacing."""
+def _grid(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return the lines of a level grid on the support, or below everything, and their spacing."""
     step = np.diff(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, np.max(high - low)))[0]
     xs, zs = (np.arange(low[k], high[k] + step / 2, step) for k in (0, 2))
     y = 0 if np.all((low < 0) & (high > 0)) else low[1]  # the origin is on the support
     lines = [[(x, y, zs[0]), (x, y, zs[-1])] for x in xs]
-    lines += [[(xs[0], y, z), (xs[-1], y, z)] for z in zs]
-    ax.add_collection3d(Line3DCollection(lines, colors="0.75", linewidths=0.5, zorder=0))
-    return step
+    return np.array(lines + [[(xs[0], y, z), (xs[-1], y, z)] for z in zs]), step
 
 
-def _number(ax: Any, place: Any, number: int, zorder: int = 3) -> None:
-    label = ax.text(*place, str(number), c="w", size=8, ha="center", va="center", zorder=zorder)
+def _number(ax: Axes, place: np.ndarray, number: int) -> None:
+    label = ax.text(place[0], place[1], str(number), c="w", size=8, ha="center", va="center")
     label.set_path_effects([withStroke(linewidth=1.5, foreground="black")])
 
 
@@ -255,6 +198,14 @@ def _outline(mesh: Mesh, eye: np.ndarray) -> np.ndarray:
     return mesh.vertices[solid.face_adjacency_edges[drawn]]
 
 
+def _pieces(edges: np.ndarray) -> np.ndarray:
+    """Cut edges short, so that a lens can bend them and something nearer can hide a stretch."""
+    counts = 1 + (np.linalg.norm(edges[:, 1] - edges[:, 0], axis=1) / PIECE).astype(int)
+    shares = np.array([(k / n, (k + 1) / n) for n in counts for k in range(n)]).reshape(-1, 2)
+    ends = edges.repeat(counts, axis=0)
+    return ends[:, :1] + shares[..., None] * (ends[:, 1:] - ends[:, :1])
+
+
 def _draw_outlines(ax: Axes, image: RangeImage, scene: SceneModel) -> None:
     seen = np.argwhere(np.isfinite(image.depth))
     seen = np.random.default_rng(0).choice(seen, min(len(seen), 1000), replace=False)
@@ -262,9 +213,7 @@ def _draw_outlines(ax: Axes, image: RangeImage, scene: SceneModel) -> None:
     lens = np.linalg.lstsq(_lens_terms(image.points[*seen.T]), seen)[0]
     for part in scene.parts:
         if part.solid is not None:
-            ends = _outline(part.solid.mesh(SIDES), eye=np.zeros(3))
-            steps = np.linspace(ends[:, 0], ends[:, 1], 9)  # a lens bends straight edges
-            pieces = np.stack([steps[:-1], steps[1:]], axis=2).reshape(-1, 2, 3)
+            pieces = _pieces(_outline(part.solid.mesh(SIDES), eye=np.zeros(3)))
             pieces = pieces[np.all(pieces[..., 2] > 0, axis=1)]
             pixels = _lens_terms(pieces) @ lens
             under = np.clip(pixels[:, 0], 0, np.subtract(image.shape, 1)).astype(int)

@@ -3,10 +3,10 @@
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -16,74 +16,16 @@ from scipy.spatial.transform import Rotation
 from geon_lab.colors import shape_color
 from geon_lab.files import write_together
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.geometry.solids import SOLIDS, Box, Mesh, Solid
-from geon_lab.primitives.scene_view import turnable_view
+from geon_lab.primitives.parts import SIZES, Part, Relation, Support, fields_of, part_from_fields
+from geon_lab.primitives.scene_view import frame_view, turnable_view
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
 FORMAT = 2
-SIZES = ("radius", "height", "edge_1", "edge_2", "edge_3")
 IMAGE_UP = np.array([0.0, -1.0, 0.0])  # stands in for up where nothing supports the parts
 LEVEL = np.cos(np.radians(10))  # a support whose normal is within 10° of up can be stood on
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One primitive that was found.
-
-    Attributes
-    ----------
-    id : int
-        From 1. The part's pixels are those where the scene's ``part_map`` equals it.
-    shape : str
-        "box", "cone", "cylinder", "sphere", or a name that the recogniser was taught.
-    confidence : float
-        From 0 to 1.
-    solid : Box, Cone, Cylinder, Sphere or None
-        In the camera frame. It is an oriented bounding `Box` for a shape that was learned from
-        examples alone, and None where the grouping stage fits no solids.
-    guessed : tuple of str
-        The sizes that the image does not show, of "radius", "height", and a box's "edge_1",
-        "edge_2" and "edge_3", longest first. The solid has a value for them: do not rely on it.
-    """
-
-    id: int
-    shape: str
-    confidence: float
-    solid: Solid | None = None
-    guessed: tuple[str, ...] = ()
-
-
-class Support(NamedTuple):
-    """A table, shelf or floor, in the camera frame.
-
-    Attributes
-    ----------
-    point : ndarray, shape (3,)
-        A point on it, in metres.
-    normal : ndarray, shape (3,)
-        Its unit normal, on the side that is seen.
-    """
-
-    point: np.ndarray
-    normal: np.ndarray
-
-
-class Relation(NamedTuple):
-    """Two parts that touch, read as a sentence: 2 is "on top of" 1.
-
-    Attributes
-    ----------
-    part, other : int
-        The parts' ids.
-    kind : {"on top of", "beside"}
-    """
-
-    part: int
-    kind: str
-    other: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,7 +58,7 @@ class SceneModel:
     --------
     >>> import numpy as np
     >>> import geon_lab as gl
-    >>> from geon_lab.primitives.scene_model import Part, Relation
+    >>> from geon_lab.primitives.parts import Part, Relation
     >>> can = Part(1, "cylinder", 0.9, gl.Cylinder(np.array([0, 0, 1]), 0.05, 0.1))
     >>> roof = Part(2, "cone", 0.8, gl.Cone(np.array([0, -0.1, 1]), 0.05, 0.1))
     >>> ball = Part(3, "sphere", 0.9, gl.Sphere(np.array([0.3, 0, 1]), 0.04))
@@ -218,7 +160,7 @@ class SceneModel:
         object_of = {k: index for index, ids in enumerate(self.objects) for k in ids}
         rows = []
         for part in self.parts:
-            row = _fields(part)
+            row = fields_of(part)
             row.update(object=object_of[part.id], guessed=", ".join(part.guessed))
             row["pixels"] = np.count_nonzero(self.part_map == part.id)
             row.update(zip("xyz", row.get("center", ()), strict=False))
@@ -241,7 +183,7 @@ class SceneModel:
         plotly.graph_objects.Figure
             In the frame of `upright`. A loaded scene has no image, so it shows its solids alone.
         """
-        return turnable_view(self)
+        return turnable_view(frame_view(self.parts, self.part_map, self.image, self.upright))
 
     def __repr__(self) -> str:
         return f"SceneModel({'; '.join(self.describe()) or 'no parts'})"
@@ -264,7 +206,7 @@ class SceneModel:
         """
         content = {
             "format": FORMAT,
-            "parts": [_fields(part) for part in self.parts],
+            "parts": [fields_of(part) for part in self.parts],
             "relations": [relation._asdict() for relation in self.relations],
             "objects": self.objects,
             "up": self.up,
@@ -284,11 +226,16 @@ class SceneModel:
         import trimesh  # slow to load, and finding parts does not need it
 
         scene = trimesh.Scene()
-        for part, mesh in self.upright_meshes():
-            name = f"{part.shape}_{part.id}"
-            color = ImageColor.getrgb(shape_color(part.shape))
-            solid = trimesh.Trimesh(*mesh, vertex_colors=color, process=False)
-            scene.add_geometry(solid, node_name=name, geom_name=name)
+        for part in self.parts:
+            if part.solid:
+                name, (vertices, triangles) = f"{part.shape}_{part.id}", part.solid.mesh()
+                mesh = trimesh.Trimesh(self.upright(vertices), triangles, process=False)
+                # glTF's colours are linear, and its surfaces are metal unless it is told otherwise.
+                srgb = np.divide(ImageColor.getrgb(shape_color(part.shape)), 255)
+                color = trimesh.visual.color.srgb_to_linear(srgb)
+                paint = trimesh.visual.material.PBRMaterial(baseColorFactor=color, metallicFactor=0)
+                mesh.visual = trimesh.visual.TextureVisuals(material=paint)
+                scene.add_geometry(mesh, node_name=name, geom_name=name)
         return trimesh.exchange.gltf.export_glb(scene)
 
     def to_files(self) -> dict[str, bytes]:
@@ -343,7 +290,7 @@ class SceneModel:
                     f"it has format {content['format']!r}; this release reads up to {FORMAT}"
                 )
             json.dumps(content, allow_nan=False)  # refuses NaN and infinity
-            parts = [_part(**fields) for fields in content["parts"]]
+            parts = [part_from_fields(**fields) for fields in content["parts"]]
             relations = [Relation(**fields) for fields in content["relations"]]
             if {k for r in relations for k in (r.part, r.other)} - {part.id for part in parts}:
                 raise ValueError("a relation names a part that is not there")
@@ -360,39 +307,6 @@ class SceneModel:
             raise ValueError(f"cannot read {path}: {error}") from error
         with Image.open(path.with_name("part_map.png")) as picture:
             return cls(np.asarray(picture).astype(np.int32), parts, relations, up, supports)
-
-    def upright_meshes(self, sides: int = 64) -> list[tuple[Part, Mesh]]:
-        """Return the solids as triangles, in the frame of `upright`.
-
-        Parameters
-        ----------
-        sides : int
-            The number of straight sides that stand for a circle.
-
-        Returns
-        -------
-        list of (Part, Mesh)
-            One pair for each part that has a solid.
-        """
-        pairs = [(part, part.solid.mesh(sides)) for part in self.parts if part.solid]
-        return [(part, m._replace(vertices=self.upright(m.vertices))) for part, m in pairs]
-
-
-def _fields(part: Part) -> dict[str, Any]:
-    fields = {"id": part.id, "shape": part.shape, "confidence": part.confidence}
-    fields |= asdict(part.solid) if part.solid else {}
-    fields["guessed"] = part.guessed
-    return {name: np.asarray(value).tolist() for name, value in fields.items()}
-
-
-def _part(**fields: Any) -> Part:
-    k, shape, confidence = (fields.pop(name) for name in ("id", "shape", "confidence"))
-    guessed = tuple(fields.pop("guessed", ()))
-    if set(guessed) - set(SIZES):
-        raise ValueError(f"a part's guessed sizes are a list of names from {', '.join(SIZES)}")
-    sizes: dict[str, Any] = {name: np.array(v, dtype=float)[()] for name, v in fields.items()}
-    solid = SOLIDS.get(shape, Box)(**sizes) if sizes else None
-    return Part(int(k), str(shape), float(confidence), solid, guessed)
 
 
 def _vector(values: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a 3-D view of a scene model shows, and the view that `SceneModel.show` returns."""
 
 import html
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,11 +10,10 @@ from scipy import ndimage
 from geon_lab.colors import shape_color
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Mesh
+from geon_lab.primitives.parts import Part
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
-
-    from geon_lab.primitives.scene_model import Part, SceneModel
 
 LAMP = np.array([-0.48, -0.6, -0.64])  # towards it: above the camera and to its left
 FAR = 1.6  # times the middle part's depth: what lies beyond would shrink the rest to a smudge
@@ -26,7 +26,7 @@ MOST_POINTS = 12_000  # keeps a view near 250 kB in a saved notebook
 class Framed(NamedTuple):
     """What is in view, in the upright frame: solids, points with their light, and the bounds."""
 
-    meshes: list[tuple["Part", Mesh]]
+    meshes: list[tuple[Part, Mesh]]
     points: np.ndarray
     light: np.ndarray
     colors: np.ndarray  # of each point's shape, as "#RRGGBB"
@@ -49,26 +49,29 @@ def shading(image: RangeImage) -> np.ndarray:
     return np.where(seen, 0.55 + 0.45 * facing, np.nan)
 
 
-def _main_parts(scene: "SceneModel") -> list["Part"]:
+def _main_parts(parts: Sequence[Part], part_map: np.ndarray) -> list[Part]:
     """Leave out the solids that are far behind most of the others."""
-    depths = {part: part.solid.center[2] for part in scene.parts if part.solid}
+    depths = {part: part.solid.center[2] for part in parts if part.solid}
     if not depths:
-        return list(scene.parts)
+        return list(parts)
     # Weighted, since clutter in the background gives many small and doubtful parts.
-    weights = [1 + part.confidence * np.count_nonzero(scene.part_map == part.id) for part in depths]
+    weights = [1 + part.confidence * np.count_nonzero(part_map == part.id) for part in depths]
     middle = np.quantile(list(depths.values()), 0.5, weights=weights, method="inverted_cdf")
-    return [part for part in scene.parts if depths.get(part, 0) <= FAR * abs(middle)]
+    return [part for part in parts if depths.get(part, 0) <= FAR * abs(middle)]
 
 
-def frame_view(scene: "SceneModel", image: RangeImage | None, most_points: int) -> Framed:
+def frame_view(
+    parts: Sequence[Part], part_map: np.ndarray, image: RangeImage | None, upright: Callable
+) -> Framed:
     """Frame the main solids or, if there are none, the parts' points or the nearer points."""
-    kept = _main_parts(scene)
-    meshes = [(part, mesh) for part, mesh in scene.upright_meshes(SIDES) if part in kept]
+    kept = _main_parts(parts, part_map)
+    meshes = [(part, part.solid.mesh(SIDES)) for part in kept if part.solid]
+    meshes = [(part, Mesh(upright(mesh.vertices), mesh.triangles)) for part, mesh in meshes]
     points, light, ids = np.empty((0, 3)), np.empty(0), np.empty(0, int)
     subject = np.vstack([points, *(mesh.vertices for _, mesh in meshes)])
     if image is not None and (seen := np.isfinite(image.depth)).any():
-        points, light = scene.upright(image.points[seen]), shading(image)[seen]
-        depth, ids = image.depth[seen], scene.part_map[seen]
+        points, light = upright(image.points[seen]), shading(image)[seen]
+        depth, ids = image.depth[seen], part_map[seen]
         if not meshes:
             chosen = ids > 0 if ids.any() else depth <= FAR * np.median(depth)
             subject = np.percentile(points[chosen], [1, 99], axis=0)
@@ -76,19 +79,18 @@ def frame_view(scene: "SceneModel", image: RangeImage | None, most_points: int) 
     margin = 0.01 + MARGIN * np.max(high - low)
     low, high = low - margin, high + margin
     inside = np.flatnonzero(np.all((points > low) & (points < high), axis=1))
-    shown = np.random.default_rng(0).choice(inside, min(most_points, len(inside)), replace=False)
-    shapes = {part.id: part.shape for part in scene.parts}
+    shown = np.random.default_rng(0).choice(inside, min(MOST_POINTS, len(inside)), replace=False)
+    shapes = {part.id: part.shape for part in parts}
     colors = np.array([shape_color(shapes.get(k, "background")) for k in ids[shown].tolist()])
-    far = len(scene.parts) - len(kept)
+    far = len(parts) - len(kept)
     note = f"{far} far away, left out" if far else ""
     return Framed(meshes, points[shown], light[shown], colors, low, high, note)
 
 
-def turnable_view(scene: "SceneModel") -> "Figure":
+def turnable_view(view: Framed) -> "Figure":
     """Draw a scene with plotly."""
     import plotly.graph_objects as go  # slow to load, and finding parts does not need it
 
-    view = frame_view(scene, scene.image, MOST_POINTS)
     figure = go.Figure()
     # plotly keeps its third axis upright as the view turns, so it gets ours as z, x, y.
     order = [2, 0, 1]
@@ -117,6 +119,7 @@ def turnable_view(scene: "SceneModel") -> "Figure":
     return figure.update_layout(
         scene={**axes, "aspectratio": shape, "camera": camera},
         template="none",  # a theme would be stored with every view
+        modebar={"remove": ["sendChartToCloud"]},  # this button would upload the scene
         height=480,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         showlegend=True,

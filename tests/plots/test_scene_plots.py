@@ -54,8 +54,8 @@ def test_an_outline_follows_its_part_through_a_bending_lens(window):
 
 def test_a_far_solid_does_not_shrink_the_view():
     image, scene = true_scene(BALL, gl.Sphere(np.array([0.8, 0, 4.0]), 0.1), distance=4.5)
-    ax = plot_solids(Figure().add_subplot(projection="3d"), image, scene)
-    assert max(np.ptp(ax.get_xlim()), np.ptp(ax.get_zlim())) < 0.2
+    ax = plot_solids(Figure().add_subplot(), image, scene)
+    assert max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())) < 0.2
     assert any("1 far away" in text.get_text() for text in ax.texts)
 
 
@@ -79,7 +79,7 @@ def test_a_sliver_of_an_image_has_an_overview(shape):
 def painted(image, scene, **view):
     """The pixels of a 3-D view, without the parts' numbers."""
     fig = Figure(figsize=(3, 3), dpi=60)
-    ax = plot_solids(fig.add_subplot(projection="3d"), image, scene, **view)
+    ax = plot_solids(fig.add_subplot(), image, scene, **view)
     for text in ax.texts:
         text.set_visible(False)
     fig.savefig(png := io.BytesIO(), dpi=60)
@@ -108,3 +108,8 @@ def test_a_bounding_box_does_not_hide_its_points():
     boxed = replace(scene, parts=[Part(1, "torus", 1.0, gl.Box(BALL.center, np.full(3, 0.12)))])
     (dots,) = painted(image, boxed, turn=180, tilt=0)[0].findobj(PathCollection)
     assert len(dots.get_offsets()) == np.count_nonzero(scene.part_map)
+
+
+def test_3d_axes_are_refused_with_the_remedy():
+    with pytest.raises(ValueError, match="leave out projection"):
+        plot_solids(Figure().add_subplot(projection="3d"), *true_scene(BALL))

@@ -89,6 +89,16 @@ def test_the_model_stands_on_its_support_however_the_camera_is_held(pitch, roll)
         assert scene.upright(np.zeros(3)) == pytest.approx([0, 0.3, 1], abs=0.15)
 
 
+def test_a_solid_is_matt_and_has_its_colour_in_linear_light():
+    glb = SCENE.to_files()["model.glb"]
+    content = json.loads(glb[20 : 20 + int.from_bytes(glb[12:16], "little")])
+    (cone,) = next(mesh for mesh in content["meshes"] if mesh["name"] == "cone_2")["primitives"]
+    paint = content["materials"][cone["material"]]["pbrMetallicRoughness"]
+    assert "COLOR_0" not in cone["attributes"]  # it would multiply the material's colour
+    assert paint["metallicFactor"] == 0
+    assert paint["baseColorFactor"] == pytest.approx([0.665, 0.112, 0, 1], abs=0.004)  # D55E00
+
+
 def test_a_failed_save_leaves_the_earlier_files(tmp_path):
     SCENE.save(tmp_path)
     with pytest.raises(ValueError, match="65,535"):

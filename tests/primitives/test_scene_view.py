@@ -44,3 +44,7 @@ def test_without_parts_the_view_has_the_points_and_stays_small():
 def test_a_name_stays_text():
     view = gl.SceneModel(np.ones((2, 2), int), [Part(1, "<b>egg", 1.0, BALL)]).show()
     assert json.loads(view.to_json())["data"][0]["name"] == "1 &lt;b&gt;egg 1.00"
+
+
+def test_the_view_has_no_button_that_uploads_it(scene):
+    assert "sendChartToCloud" in scene.show().layout.modebar.remove

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from geon_lab.geometry.range_image import RangeImage
-from geon_lab.primitives.scene_model import Part, SceneModel
+from geon_lab.primitives.parts import Part
+from geon_lab.primitives.scene_model import SceneModel
 from geon_lab.primitives.solid_fitting.frame import Frame
 from geon_lab.primitives.solid_fitting.joining import Trial, join_pieces, split_segments
 from geon_lab.primitives.solid_fitting.judges import Evidence, Judges, shipped_judges

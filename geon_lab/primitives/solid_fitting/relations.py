@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from geon_lab.geometry.planes import Plane
-from geon_lab.primitives.scene_model import IMAGE_UP, LEVEL, Relation, Support
+from geon_lab.primitives.parts import Relation, Support
+from geon_lab.primitives.scene_model import IMAGE_UP, LEVEL
 from geon_lab.primitives.solid_fitting.model import Model, extent, gap_between
 
 TOUCHING = 0.008  # metres: a gap this narrow cannot be told from none
