@@ -34,7 +34,7 @@ def mesh_views(
     """Render a mesh, or its file, every ``step`` degrees in each rest and from each height."""
     mesh = mesh if isinstance(mesh, Mesh) else read_mesh(mesh)
     table, heights, views = Turntable(mesh, size=size), list(heights), []
-    for name, table.rest in rest_positions(mesh).items():
+    for name, table.rest in rest_positions(mesh, table).items():
         for table.depression in heights:
             position = f"{name}, from {table.depression:g}°"
             views += [(table.cut_out(a), a, position) for a in np.arange(0.0, 360, step)]
@@ -45,9 +45,9 @@ def mesh_views(
     return MeshViews(list(images), np.array(angles), np.array(positions))
 
 
-def rest_positions(mesh: Mesh) -> dict[str, np.ndarray]:
+def rest_positions(mesh: Mesh, table: Turntable | None = None) -> dict[str, np.ndarray]:
     """Name the rotations of the pose as modelled and of the likely rests that look different."""
-    table = Turntable(mesh)
+    table = table or Turntable(mesh)  # slow to build for a large mesh
     center = (center_of_mass(mesh) - table.center) / table.radius
     _, up, forward = np.stack([camera_axes(a, 45) for a in range(0, 360, 2)], axis=1)[:, :, None]
     starts = np.linspace(-1, 1, 40)[:, None] * up - 2 * forward

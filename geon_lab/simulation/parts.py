@@ -27,14 +27,14 @@ BRACKET_RESTS = ((0, 0, 0), (-90, 0, 0), (0, 90, 0))
 SOCKET_DIFFERENCE = 0.35
 
 MESH_SUFFIXES = (".stl", ".obj", ".ply")
-MOST_FACES, CELLS = 200_000, 200  # a larger mesh is simplified on a grid as fine as its pictures
+MOST_FACES, CELLS = 200_000, 160  # a larger mesh is simplified on a grid as fine as its pictures
 
 
 def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE, thin_walls: bool = False) -> Mesh:
     """Return one of `LABELS`. ``difference`` scales how the sockets' holes differ.
 
     At 1, those behind are half as wide as those in front, and socket 2's lie 3 mm further apart
-    than socket 1's. Through ``thin_walls`` the holes also show in oblique views.
+    than socket 1's. With ``thin_walls`` the holes show best in oblique views.
     """
     if label not in LABELS:
         raise ValueError(f"the parts are labelled {LABELS}, not {label!r}")
@@ -49,12 +49,14 @@ def part_mesh(label: int, difference: float = SOCKET_DIFFERENCE, thin_walls: boo
 
 def socket(spread: float, plate: float, back_radius: float, thin_walls: bool) -> Manifold:
     """A block with a large slot on top, a mounting plate in the slot, and two holes in each end."""
-    slot, floor, across, height = (54, -8, 13, 3) if thin_walls else (32, -3, 10, 0)
+    slot, floor, across, width = (54, -10, 11, 42) if thin_walls else (32, -3, 10, 30)
     body = _block(44, 64, 32) - _block(50, slot, 30).translate((0, 0, floor + 15))
+    if thin_walls:  # a window lights the plate behind the holes, which hides them end-on
+        body -= _block(36, slot, 60)
     for x in (-across - spread / 2, across + spread / 2):
-        body -= _bore(7, 18).translate((x, -26, height))  # in front
-        body -= _bore(back_radius, 18).translate((x, 26, height))
-    return body + (_block(30, plate, 30) - _bore(3.5, 20).translate((0, 0, 7)))
+        body -= _bore(7, 18).translate((x, -26, 0))  # in front
+        body -= _bore(back_radius, 18).translate((x, 26, 0))
+    return body + (_block(width, plate, 30) - _bore(3.5, 20).translate((0, 0, 7)))
 
 
 def angle_bracket() -> Manifold:
@@ -92,6 +94,9 @@ def read_mesh(path: str | Path, up: str = "z") -> Mesh:
         data = b"\n".join(
             b" ".join(line.split()) for line in data.removeprefix(BOM_UTF8).splitlines()
         )
+    elif suffix == ".ply":  # and takes a comment in the header for UTF-8
+        header, end, body = data.partition(b"end_header")
+        data = header.decode("ascii", "ignore").encode() + end + body
     try:
         scene = trimesh.load_scene(BytesIO(data), suffix[1:], skip_materials=True, process=False)
         mesh = scene.to_mesh()

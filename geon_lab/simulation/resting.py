@@ -14,7 +14,9 @@ def stable_poses(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 
     It lands on a face of its hull in proportion to the face's solid angle, and then topples slowly.
     """
-    hull = ConvexHull(mesh.vertices[np.unique(mesh.triangles)] - center_of_mass(mesh))
+    hull = ConvexHull(
+        mesh.vertices[np.flatnonzero(np.bincount(mesh.triangles.ravel()))] - center_of_mass(mesh)
+    )
     corners, down = hull.points[hull.simplices], hull.equations[:, :3]
     after, before = np.roll(corners, -1, axis=1), np.roll(corners, 1, axis=1)
     # How far inside each edge the centre of mass lies, seen from above. It topples over the worst.

@@ -82,7 +82,7 @@ class Turntable:
     """
 
     def __init__(self, mesh: Mesh, depression: float = 10.0, size: int = 240) -> None:
-        used = mesh.vertices[np.unique(mesh.triangles)]
+        used = mesh.vertices[np.flatnonzero(np.bincount(mesh.triangles.ravel()))]
         self.center = (used.min(axis=0) + used.max(axis=0)) / 2
         self.radius = np.linalg.norm(used - self.center, axis=1).max()
         self.depression, self.size = depression, size
@@ -134,9 +134,9 @@ class Turntable:
         rest = self.rest.astype(np.float32)
         axes = camera_axes(angle, depression) @ rest
         eye = (misplacement - DISTANCE * axes[2]).astype(np.float32)
-        seen = (self._corners - eye) @ axes.T
-        outline = seen[:, :2] * (1, -1) / seen[:, 2:]  # the corners' slopes, across and down
-        middle, half = (outline.min(axis=0) + outline.max(axis=0)) / 2, np.ptp(outline, axis=0) / 2
+        seen = axes @ self._corners.T - (axes @ eye)[:, None]
+        outline = seen[:2] * [[1], [-1]] / seen[2]  # the corners' slopes, across and down
+        middle, half = (outline.min(axis=1) + outline.max(axis=1)) / 2, np.ptp(outline, axis=1) / 2
         steps = np.linspace(-MARGIN, MARGIN, self.size)[:, None]
         slopes = middle + steps * half.max() if close_up else steps / DISTANCE * np.ones(2)
         columns, rows = (np.abs(slopes - middle) <= half).T  # rays outside this box would miss

@@ -1,9 +1,12 @@
+import io
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from geon_lab.course.recognition_game import RecognitionGame
+from geon_lab.plots.live import LivePicture
 from geon_lab.simulation.parts import part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error, wrap
@@ -28,6 +31,17 @@ def new_game():
     return new_game
 
 
+@pytest.fixture(autouse=True)
+def without_pixels(monkeypatch):
+    """Draw each picture's artists but not its pixels, which would take most of the time."""
+
+    def render(self, values, *_, **__):
+        self._draw(figure := Figure(), **values)
+        return str(len(figure.axes)).encode()
+
+    monkeypatch.setattr(LivePicture, "render", render)
+
+
 def turn(game, degrees):
     game.turn.value = degrees
     game.look_button.click()
@@ -50,6 +64,8 @@ def test_a_part_costs_its_looks_and_then_shows_the_planners(new_game):
     assert game.points == {"you": [len(game.looks)], "planner": [len(game.planned)]}
     assert "&lt;i&gt;" in game.status.value and "<i>" not in game.status.value
     assert "the planner" in drawn(game)
+    game.draw(figure := Figure(dpi=30))
+    figure.savefig(io.BytesIO())  # the label would fail here if it were read as mathematics
     turns = [text for text in drawn(game) if text.startswith("turn")]
     assert len(turns) == len(game.looks) + len(game.planned) - 2
 

@@ -100,6 +100,12 @@ def test_files_that_hold_no_solid_say_why(tmp_path, bracket):
             mesh_views(tmp_path / name)
 
 
+def test_a_ply_file_may_have_a_comment_in_any_encoding(tmp_path, bracket):
+    data = bracket.export(file_type="ply").replace(b"comment", "comment Stück".encode("cp1252"), 1)
+    (tmp_path / "part.ply").write_bytes(data)
+    assert len(parts.read_mesh(tmp_path / "part.ply").triangles) == len(bracket.faces)
+
+
 def test_an_obj_file_may_have_tabs_indents_and_a_byte_order_mark(tmp_path, bracket):
     text = bracket.export(file_type="obj", header="")
     text = text[text.index("v ") :].replace(" ", "\t").replace("\n", "\r\n  ")
