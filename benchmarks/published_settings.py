@@ -2,7 +2,7 @@
 
 Its first super-feature is in every patch, the others are sparse, their windows slide, and the
 copies keep the surface (sections 4.2 and 6.3). Only validation scenes are used, and no classifier
-is trained, so neither our accuracy nor the published one has any say. It takes about five minutes.
+is trained, so neither our accuracy nor the published one has any say. It takes 10 CPU minutes.
 """
 
 from itertools import product
@@ -16,7 +16,7 @@ from geon_lab.experiments.dissertation.super_features import ACTIVE_FIT, best_wi
 from geon_lab.primitives.patches import extract_patches
 from geon_lab.primitives.published import published_stages
 
-SEEDS = (200, 201)  # no lesson reports on these
+SEEDS = (200, 201, 202, 203)  # no lesson reports on these
 NAMES = ["relief", "sparsity_weight", "weight_decay", "rho"]
 CANDIDATES = [
     *product([None], [0.002, 0.03], [0.001], [0.01]),

@@ -1,4 +1,7 @@
-"""The dissertation's choice of stages; docs/dissertation.md explains the settings."""
+"""The dissertation's choice of stages.
+
+docs/dissertation.md explains the settings, and benchmarks/published_settings.py chooses them.
+"""
 
 from sklearn.base import BaseEstimator
 

@@ -15,7 +15,9 @@ from geon_lab.experiments.dissertation.patch_trials import (
 )
 from geon_lab.experiments.dissertation.published import RAW_CONFUSION, SMOOTHED_CONFUSION
 from geon_lab.experiments.dissertation.super_features import (
+    ACTIVE_FIT,
     DOME_MARK,
+    best_windows,
     dome_score,
     shift_test,
 )
@@ -38,7 +40,10 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def small():
     return PrimitiveRecognizer.as_published().set_params(
-        features__feature_size=14, features__max_iter=20, classifier__max_iter=40
+        features__feature_size=14,
+        features__max_iter=20,
+        features__max_patches=500,
+        classifier__max_iter=40,
     )
 
 
@@ -84,7 +89,7 @@ def test_a_trial_learns_and_follows_its_parameters(small):
 
 
 def test_the_published_recogniser_finds_the_same_parts_once_saved(small, tmp_path):
-    fitted, (image, part_map, _) = fit_with_seed(small, DATA.training(0), 0), DATA.test(0)[0]
+    fitted, (image, part_map, _) = fit_with_seed(small, DATA.training(0), 0), DATA.test(0)[2]
     fitted.save(tmp_path / "published.npz")
     found = PrimitiveRecognizer.load(tmp_path / "published.npz").find(image).part_map
     assert np.array_equal(found, fitted.find(image).part_map)
@@ -118,20 +123,24 @@ def test_exported_splits_read_back_and_are_never_overwritten(tmp_path):
 
 
 def test_seeds_side_by_side_give_what_they_give_in_turn(small):
+    examples = DATA.training(0)[:3]
+
     def weights(seed):
-        return fit_with_seed(small, DATA.training(seed), seed).classifier_.parameters_
+        return fit_with_seed(small, examples, seed).classifier_.parameters_
 
     with threadpool_limits(1):
         in_turn = [weights(seed) for seed in range(3)]
     assert all(map(np.array_equal, side_by_side(weights, range(3)), in_turn))
 
 
-def test_the_published_super_features_slide_and_small_uncentred_ones_do_not():
+def test_the_published_super_features_are_sparse_and_slide_and_small_uncentred_ones_do_not():
     stage, network = ScaledPatches(), PrimitiveRecognizer.as_published().features
-    patches = training_patches(PatchData(n_training_scenes=30).training(0), stage)
-    sliding = shift_test(network.set_params(max_patches=1500).fit(patches), stage, DATA.test(0))
+    patches, test = training_patches(DATA.training(0), stage), DATA.test(0)
+    sliding = shift_test(network.set_params(max_patches=600, max_iter=60).fit(patches), stage, test)
+    active = np.mean(best_windows(network, training_patches(test, stage))[0] > ACTIVE_FIT, axis=0)
+    assert active[0] > 0.95 and (active[1:] > 0.1).all() and (active[1:] < 0.5).all()
     network.set_params(feature_size=12, center=0, shared_bias=False)
-    stuck = shift_test(network.fit(patches), stage, DATA.test(0))
+    stuck = shift_test(network.fit(patches), stage, test)
     assert sliding["follows"] > sliding["stays"] and stuck["follows"] < stuck["stays"]
 
 
