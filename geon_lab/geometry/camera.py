@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from geon_lab.errors import InputError
 
 OFF_CENTER = 0.15  # of an image's side; a principal point farther off is for another image size
+LEAST_FOCAL = 0.1  # of an image's side: a view of 157°, or for a fisheye of more than all round
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Camera:
         size = (self.width, self.height)
         if size != (None, None) and not all(isinstance(n, Integral) and n > 0 for n in size):
             raise InputError("a camera's width and height must both be whole numbers above 0")
+        self._check_in_pixels(self.likely_shape)
         terms = tuple(np.ravel(self.distortion).tolist())  # a tuple, so that the camera hashes
         if len(terms) not in ((4,) if self.fisheye else (2, 4, 5, 8)) or np.isnan(terms).any():
             raise InputError(
@@ -71,18 +73,9 @@ class Camera:
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike, **others: Any) -> Self:
-        """Make a camera from its matrix, ``[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]``.
+        """Make a camera from ``[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]`` and its ``others``.
 
-        Parameters
-        ----------
-        matrix : array_like, shape (3, 3)
-            It may be transposed, as Open3D and MATLAB store it.
-        **others
-            The camera's other parameters.
-
-        Returns
-        -------
-        Camera
+        The matrix may be transposed, as Open3D and MATLAB store it.
         """
         if np.shape(matrix) == (3, 3):
             k = np.asarray(matrix, dtype=float)
@@ -112,6 +105,8 @@ class Camera:
 
     def check_fit(self, shape: tuple[int, ...], tolerance: float = OFF_CENTER) -> None:
         """Refuse an image of shape (H, W) if these intrinsics are for another resolution."""
+        if not self.shape and self.cx < 1:
+            self._check_in_pixels(shape)
         if self.misfit(shape) <= tolerance:
             return
         (height, width), (rows, columns) = shape, self.likely_shape
@@ -126,20 +121,18 @@ class Camera:
             message += f'. Only if cx and cy are a crop\'s, `camera="fx,fy,cx,cy,{width},{height}"`'
         raise InputError(message)
 
+    def _check_in_pixels(self, shape: tuple[int, ...]) -> None:
+        is_short = self.fx < LEAST_FOCAL * shape[1] or self.fy < LEAST_FOCAL * shape[0]
+        if is_short or (0 < self.cx < 1 and 0 < self.cy < 1 and min(shape) > 3):
+            raise InputError(
+                "a camera's fx, fy, cx and cy are in pixels, and these are too small. If they are "
+                "normalised, multiply fx and cx by the image's width, and fy and cy by its height"
+            )
+
     def rays(self, shape: tuple[int, ...] | None = None, dtype: type = np.float64) -> np.ndarray:
-        """Return each pixel's ray, scaled to z = 1.
+        """Return each pixel's ray, (H, W, 3), scaled to z = 1; NaN where the lens sends none.
 
-        Parameters
-        ----------
-        shape : tuple of int, optional
-            (H, W) of the image, if the camera does not say.
-        dtype : type
-            The precision of the result.
-
-        Returns
-        -------
-        ndarray, shape (H, W, 3)
-            NaN in any corner that the distortion sends no ray to.
+        ``shape`` is (H, W), for a camera that does not say.
         """
         shape = shape or self.shape
         if shape is None:
@@ -149,18 +142,7 @@ class Camera:
         return np.stack([a, b, np.where(np.isnan(a), np.nan, 1)], axis=-1, dtype=dtype)
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """Return where points appear in the image.
-
-        Parameters
-        ----------
-        points : ndarray, shape (..., 3)
-            Points in the camera's frame.
-
-        Returns
-        -------
-        ndarray, shape (..., 2)
-            The fractional row and column of each.
-        """
+        """Return the fractional row and column, (..., 2), at which points (..., 3) appear."""
         a, b = self._distort(points[..., 0] / points[..., 2], points[..., 1] / points[..., 2])
         return np.stack([self.cy + self.fy * b, self.cx + self.fx * a], axis=-1)
 

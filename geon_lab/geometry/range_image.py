@@ -86,7 +86,7 @@ class RangeImage:
         Raises
         ------
         ValueError
-            If no unit is given and the distances suggest another than the default.
+            If the distances do not fit the unit, or none is given and they fit several.
         """
         depth = np.asarray(depth)
         if depth.ndim != 2 or depth.dtype.kind not in "iuf":
@@ -97,7 +97,7 @@ class RangeImage:
         if not isinstance(camera, Camera):
             raise InputError(f"from_depth needs a Camera(fx, fy, cx, cy), not {camera!r}")
         rays = _rays(camera, depth.shape)
-        unit = unit_of(depth, camera.depth_unit if depth_unit is None else depth_unit)
+        unit = unit_of(depth, depth_unit, camera)
         with np.errstate(over="ignore"):  # only holes overflow
             z = np.multiply(depth, unit, dtype=np.float32)
         z[~has_return(depth) | (z == np.float32(65.535))] = np.nan  # 65535 mm, in metres

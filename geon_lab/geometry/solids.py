@@ -7,32 +7,14 @@ import numpy as np
 
 
 class Mesh(NamedTuple):
-    """A surface of triangles.
-
-    Attributes
-    ----------
-    vertices : ndarray, shape (n, 3)
-    triangles : ndarray of int, shape (m, 3)
-        Indices of vertices, anticlockwise as seen from outside.
-    """
+    """Vertices (n, 3), and triangles (m, 3) of their indices, anticlockwise from outside."""
 
     vertices: np.ndarray
     triangles: np.ndarray
 
 
 def rotation_from_axis(axis: np.ndarray) -> np.ndarray:
-    """Complete an axis to a right-handed frame.
-
-    Parameters
-    ----------
-    axis : ndarray, shape (3,)
-        Of any length but zero.
-
-    Returns
-    -------
-    ndarray, shape (3, 3)
-        A rotation whose third column points along ``axis``.
-    """
+    """Return a rotation whose third column points along ``axis``, of any length but zero."""
     z = np.asarray(axis) / np.linalg.norm(axis)
     x = np.cross(np.eye(3)[np.argmin(np.abs(z))], z)
     x /= np.linalg.norm(x)
@@ -40,16 +22,9 @@ def rotation_from_axis(axis: np.ndarray) -> np.ndarray:
 
 
 def mesh_from_rings(rings: np.ndarray) -> Mesh:
-    """Join closed rings into a tube, and cap both its ends.
+    """Join closed rings (k, n, 3) into a tube, and cap both its ends.
 
-    Parameters
-    ----------
-    rings : ndarray, shape (k, n, 3)
-        The n points of each ring go anticlockwise about the direction from ring to ring.
-
-    Returns
-    -------
-    Mesh
+    The n points of each ring go anticlockwise about the direction from ring to ring.
     """
     k, n, _ = rings.shape
     ends = [np.broadcast_to(ring.mean(axis=0), (1, n, 3)) for ring in (rings[0], rings[-1])]
@@ -106,17 +81,7 @@ class Sphere:
     radius: float
 
     def mesh(self, sides: int = 64) -> Mesh:
-        """Return the surface as triangles.
-
-        Parameters
-        ----------
-        sides : int
-            The number of straight sides that stand for a circle.
-
-        Returns
-        -------
-        Mesh
-        """
+        """Return the surface as triangles, with ``sides`` straight sides for any circle."""
         polar = np.linspace(np.pi, 0, sides // 2 + 1)[1:-1]
         radii, heights = self.radius * np.sin(polar), self.radius * np.cos(polar)
         return revolve(radii, heights, self.center, _up(), sides)
@@ -156,17 +121,7 @@ class Cylinder:
     axis: np.ndarray = field(default_factory=_up)
 
     def mesh(self, sides: int = 64) -> Mesh:
-        """Return the surface as triangles.
-
-        Parameters
-        ----------
-        sides : int
-            The number of straight sides that stand for a circle.
-
-        Returns
-        -------
-        Mesh
-        """
+        """Return the surface as triangles, with ``sides`` straight sides for any circle."""
         heights = np.array([-0.5, 0.5]) * self.height
         return revolve(np.full(2, self.radius), heights, self.center, self.axis, sides)
 
@@ -206,17 +161,7 @@ class Cone:
     axis: np.ndarray = field(default_factory=_up)
 
     def mesh(self, sides: int = 64) -> Mesh:
-        """Return the surface as triangles.
-
-        Parameters
-        ----------
-        sides : int
-            The number of straight sides that stand for a circle.
-
-        Returns
-        -------
-        Mesh
-        """
+        """Return the surface as triangles, with ``sides`` straight sides for any circle."""
         heights = np.array([-0.5, 0.5]) * self.height
         radii = np.array([1, 1e-4]) * self.radius  # a tiny tip keeps every triangle proper
         return revolve(radii, heights, self.center, self.axis, sides)
@@ -255,17 +200,7 @@ class Box:
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
 
     def mesh(self, sides: int = 64) -> Mesh:
-        """Return the surface as triangles.
-
-        Parameters
-        ----------
-        sides : int
-            Not used: it lets every solid be asked in the same way.
-
-        Returns
-        -------
-        Mesh
-        """
+        """Return the surface as triangles, with ``sides`` straight sides for any circle."""
         square = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
         corners = np.array([[(x, y, z) for x, y in square] for z in (-1, 1)])
         return mesh_from_rings((corners * self.size / 2) @ self.rotation.T + self.center)

@@ -14,9 +14,8 @@ from geon_lab.geometry.depth_units import unit_of
 from geon_lab.geometry.range_image import CAPTURE_FORMAT, RangeImage
 from geon_lab.sensors.cameras import CAMERA_CHOICES, CameraLike, camera_for, read_cameras
 from geon_lab.sensors.clouds import orient_grid, project_cloud
-from geon_lab.sensors.formats import arrays, pictures, point_clouds, realsense, swissranger
-from geon_lab.sensors.formats.text_grids import depth_from_grid
-from geon_lab.sensors.formats.text_tables import MAX_CLOUD_COLUMNS, read_table
+from geon_lab.sensors.formats import arrays, pictures, point_clouds, swissranger
+from geon_lab.sensors.formats.text_tables import MAX_CLOUD_COLUMNS, depth_from_grid, read_table
 from geon_lab.sensors.limits import check_frame
 
 _POINT_LISTS = (".xyz", ".xyzn", ".xyzrgb", ".pts")
@@ -25,8 +24,6 @@ _MANY_FRAMES = (".srs", ".tof", ".png", ".tif", ".tiff", ".npy", ".npz", ".mat")
 SUFFIXES = (*_TEXT, *_MANY_FRAMES, ".bdat", ".exr", ".raw", ".pcd", ".ply")
 _RECORDINGS = (".bag", ".db3", ".mcap")
 
-# Metres. A stated unit is trusted, unless it leaves no pixel at all in this range.
-_POSSIBLE_RANGE = (0.01, 200.0)
 _OFF_CENTER_IN_CROPS = 0.4  # a file with a camera for each image may describe crops, as T-LESS does
 
 
@@ -40,7 +37,7 @@ class Reading(NamedTuple):
 class _Options(NamedTuple):
     camera: Camera | None
     depth_unit: float | None
-    frame: int
+    frame: int | None
     variable: str | None
     off_center: float
 
@@ -60,11 +57,11 @@ def read_range_image(
         The file. Its extension, in either case, names its format.
     camera : Camera, str, path or ndarray, optional
         A `Camera`, ``"kinect"``, ``"sr4000"``, ``"fx,fy,cx,cy"``, a 3×3 matrix, or a camera file
-        from Open3D, BOP, ROS, OpenCV or the RealSense Viewer. Depth maps and unorganised clouds
-        need it; files that bring their own geometry keep it.
+        from Open3D, BOP, ROS, OpenCV or the RealSense Viewer; ``"FILE#NAME"`` picks one of a
+        file's several. Depth maps and unorganised clouds need it; other files keep their own.
     depth_unit : float, optional
         Metres in one stored unit. By default it is the one that the camera file states; failing
-        that, integers are millimetres and floats are metres.
+        that, floats are metres, and integers are millimetres unless another unit fits as well.
     frame : int, optional
         Which frame of a stream or a stack, from 0, which is the default.
     variable : str, optional
@@ -79,8 +76,8 @@ def read_range_image(
     Raises
     ------
     ValueError
-        If the file is damaged, too large or ambiguous, or if its distances suggest another unit
-        than the default. The message names the cause.
+        If the file is damaged, too large or ambiguous, or if its unit is in doubt. The message
+        names the cause.
 
     Examples
     --------
@@ -111,7 +108,7 @@ def read_with_unit(
         if is_empty:
             raise InputError("the file is empty")
         its_camera = camera_for(path, cameras) if cameras else None
-        reading = _read(path, _Options(its_camera, depth_unit, frame or 0, variable, off_center))
+        reading = _read(path, _Options(its_camera, depth_unit, frame, variable, off_center))
         if np.isnan(reading.image.depth).all():
             raise InputError("it is empty: no pixel has a return (a positive, finite depth)")
     return reading
@@ -134,7 +131,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 def _read(path: Path, options: _Options) -> Reading:
     suffix = path.suffix.lower()
-    camera, frame, variable = options.camera, options.frame, options.variable
+    camera, frame, variable = options.camera, options.frame or 0, options.variable
     if suffix in _RECORDINGS:
         raise InputError(
             "it is a recording, so export a frame of it: play it in the RealSense Viewer and save "
@@ -153,12 +150,9 @@ def _read(path: Path, options: _Options) -> Reading:
         case ".npz" if {"format", "points"} <= arrays.npz_shapes(path).keys():
             check_frame(frame, 1)
             return Reading(_read_capture(path), 1.0)
-        case ".npz":
-            array = arrays.pick_frame(arrays.read_npz(path, variable), frame, camera)
-        case ".npy":
-            array = arrays.pick_frame(arrays.read_npy(path), frame, camera)
-        case ".mat":
-            array = arrays.pick_frame(arrays.read_mat(path, variable), frame, camera)
+        case ".npz" | ".npy" | ".mat":
+            read = {".npz": arrays.read_npz, ".npy": arrays.read_npy, ".mat": arrays.read_mat}
+            array = arrays.pick_frame(read[suffix](path, variable), options.frame, camera)
         case ".png":
             array = pictures.read_picture(path, frame)
         case ".tif" | ".tiff":
@@ -166,7 +160,7 @@ def _read(path: Path, options: _Options) -> Reading:
         case ".exr":
             array = pictures.read_exr(path, variable)
         case ".raw":
-            array, camera = realsense.read_realsense_raw(path, camera)
+            array, camera = pictures.read_realsense_raw(path, camera)
             options = options._replace(camera=camera)
         case ".pcd":
             array = point_clouds.read_pcd(path)
@@ -195,7 +189,7 @@ def _read_stream(path: Path, options: _Options) -> Reading:
     camera.check_fit((swissranger.ROWS, swissranger.COLUMNS))
     stated = options.depth_unit
     unit = swissranger.WORD_AT_30_MHZ if stated is None else unit_of(np.empty(0), stated)
-    return Reading(swissranger.read_srs(path, options.frame, camera, unit), unit)
+    return Reading(swissranger.read_srs(path, options.frame or 0, camera, unit), unit)
 
 
 def _read_capture(path: Path) -> RangeImage:
@@ -229,18 +223,6 @@ def _from_array(array: np.ndarray, options: _Options) -> Reading:
         raise InputError(f"a depth map needs the camera that took it (`camera`): {CAMERA_CHOICES}")
     else:
         camera.check_fit(array.shape, options.off_center)
-        unit = unit_of(array, camera.depth_unit if stated is None else stated)
+        unit = unit_of(array, stated, camera)
         image = RangeImage.from_depth(array, camera, unit)
-    _check_possible(image, unit)
     return Reading(image, unit)
-
-
-def _check_possible(image: RangeImage, unit: float) -> None:
-    """Catch a unit that is a thousand times out, or is given as units in a metre."""
-    depth = image.depth[:: image.shape[0] // 100 + 1]
-    depth = depth[~np.isnan(depth)]
-    if depth.size and (depth.max() < _POSSIBLE_RANGE[0] or depth.min() > _POSSIBLE_RANGE[1]):
-        raise InputError(
-            f"a depth unit of {unit:g} m puts the scene {np.median(depth):.3g} m away: give the "
-            "metres in one stored unit with `depth_unit`, such as 1, or 0.001 for millimetres"
-        )

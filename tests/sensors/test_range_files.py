@@ -87,6 +87,16 @@ def write_padded(path, depth):
     table.to_csv(path, header=False, index=False)
 
 
+def colours(depth):
+    return np.random.default_rng(0).integers(256, size=(*depth.shape, 3))
+
+
+def write_with_bad_array(path, **arrays):
+    np.savez(path, notes=np.array({"by": "me"}), **arrays)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("extra.npy", b"not an array")
+
+
 FLOAT_MAX = np.finfo("f4").max
 Y_UP = (1, -1, -1)
 # Each writer takes the path, the depth in millimetres, and the points in metres.
@@ -101,6 +111,11 @@ WRITERS = {
     "organised.npy": lambda f, d, p: write_npy(f, p),
     "planes.npy": lambda f, d, p: write_npy(f, np.moveaxis(p, 2, 0)),
     "with colour.npy": lambda f, d, p: write_npy(f, np.dstack([p, d])),
+    "xyzrgb.npy": lambda f, d, p: write_npy(f, np.dstack([p, colours(d)])),
+    "rgbd.npy": lambda f, d, p: write_npy(f, np.dstack([colours(d) / 255, d / 1000]).astype("f4")),
+    "drgb.npy": lambda f, d, p: write_npy(f, np.stack([d, *np.moveaxis(colours(d), 2, 0)])),
+    "rgbd frames.mat": lambda f, d, p: savemat(f, {"x": [np.dstack([colours(d), d])] * 2}),
+    "one bad array.npz": lambda f, d, p: write_with_bad_array(f, depth=d),
     "with normals.npy": lambda f, d, p: write_npy(f, np.hstack([loose(p), loose(p)])),
     "converted.npy": lambda f, d, p: write_npy(f, (d - (d == 0)) / 1000),
     "predictor.tif": lambda f, d, p: Image.fromarray(p[..., 2].astype("f4")).save(
@@ -212,6 +227,13 @@ UNCLEAR = {
     "colour.png": (lambda f, d: Image.new("RGB", (40, 30), "red").save(f), "colour"),
     "colour.tif": (lambda f, d: tifffile.imwrite(f, np.dstack([d, d // 2, d])), "colour"),
     "widened.png": (lambda f, d: Image.fromarray(d // 8).save(f), "8-bit.*`depth_unit`"),
+    "grey.npy": (lambda f, d: np.save(f, np.dstack([d // 8 / 255] * 3)), "colour"),
+    "rendered rgbd.npy": (
+        lambda f, d: np.save(f, np.dstack([d / 1234, d / 2345, d / 3456, d / 1000])),
+        "4 planes differ.*`frame`",
+    ),
+    "amplitude and depth.npy": (lambda f, d: np.save(f, [d // 2, d]), "2 planes differ"),
+    "bad array.npz": (lambda f, d: write_with_bad_array(f, a=d), r"extra \(\?\).*`variable`"),
     "two.mat": (lambda f, d: savemat(f, {"raw": d, "filled": d}), "raw.*filled.*`variable`"),
     "7.3.mat": (lambda f, d: f.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM"), "-v7"),
     "float mm.npy": (lambda f, d: np.save(f, d * 1.0), "`depth_unit`"),

@@ -1,13 +1,19 @@
-"""Depth in pictures: PNG, TIFF and OpenEXR.
+"""Depth in pictures: PNG, TIFF, OpenEXR and the RealSense Viewer's snapshots.
 
 Each reader imports its library when called, which keeps the command line quick to start.
 """
 
+import math
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from geon_lab.errors import InputError
+from geon_lab.geometry.camera import Camera
+from geon_lab.sensors.formats.camera_files import read_camera_file
+from geon_lab.sensors.formats.text_tables import open_text
 from geon_lab.sensors.limits import check_frame, check_size
 
 NOT_DEPTH = (
@@ -67,3 +73,29 @@ def read_exr(path: Path, variable: str | None) -> np.ndarray:
     if names[0] in channels and len({channels[name].tobytes() for name in names}) == 1:
         return channels[names[0]]
     raise InputError(f"pick the channel of depth with `variable`; it has {', '.join(channels)}")
+
+
+def read_realsense_raw(path: Path, camera: Camera | None) -> tuple[np.ndarray, Camera]:
+    """Read a Viewer snapshot. ``camera`` stands in if its metadata file has been lost."""
+    name = f"{path.stem}_metadata.csv"
+    beside = (file for file in path.parent.iterdir() if file.name.lower() == name.lower())
+    if metadata := next(beside, None):
+        unit = camera.depth_unit if camera else None  # which the metadata does not record
+        (its_own,) = read_camera_file(metadata).values()
+        camera = replace(its_own, depth_unit=unit)
+        with open_text(metadata) as file:
+            stream = re.search(r"(?im)^\W*format\W+(\w+)", file.read(2**20))
+        if stream and stream[1].upper() != "Z16":
+            raise InputError(f"its format is {stream[1]}, not depth (Z16): save the depth stream")
+    if camera is None or camera.shape is None:
+        raise InputError(
+            f"a .raw file does not say its size or its camera: put {name} beside it, or give "
+            '`camera="fx,fy,cx,cy,width,height"`'
+        )
+    check_size(math.prod(camera.shape))
+    if (size := path.stat().st_size) != (expected := 2 * math.prod(camera.shape)):
+        raise InputError(
+            f"it is truncated or from another camera: it has {size:,} bytes, and "
+            f"{camera.width}×{camera.height} pixels of depth take {expected:,}"
+        )
+    return np.fromfile(path, "<u2").reshape(camera.shape), camera
