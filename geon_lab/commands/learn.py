@@ -139,7 +139,8 @@ def _sheet_of_failure(views: Photographs) -> Image.Image:
 
     network = NetworkCutout()
     with suppress(ValueError):
-        network.partial_fit([picture for _, picture in named_pictures(views.images)], views.labels)
+        turns = np.char.add(views.labels, views.positions.astype(str))
+        network.partial_fit([picture for _, picture in named_pictures(views.images)], turns)
 
     def cutout(k: int) -> np.ndarray | None:
         with suppress(ValueError):

@@ -4,7 +4,7 @@ Repeats are dropped, the turn ends where its first view comes back, and what doe
 refused. The other pictures are taken at a steady rate, as far as their changes bear that out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from geon_lab.errors import InputError
 
 SURVEY, THUMBNAIL = 48, 32  # pixels a side, of the whole picture and of the part that moves
 MOVING = 0.25  # of the greatest change in any pixel
+CONTRAST = 20  # grey levels by which an object surely differs from its backdrop
 STILL = 0.5  # grey levels: pictures that differ less show nothing that moves
 # The least and the most by which a view may differ from itself, in shares of the spread, which is
 # the distance between two unrelated views.
@@ -53,7 +54,10 @@ def measure_turn(pictures: Sequence[np.ndarray], filmed: bool) -> Turn:
     if len(news) < 3:
         raise InputError("it shows only two different views")
     apart = apart[np.ix_(kept, kept)]
-    count = _return(apart, same, spread, filmed)
+    widths = _widths([pictures[k] for k in kept])
+    ends = [*_returns(apart, same, spread, filmed), len(kept)]
+    if not (count := next((end for end in ends if not _is_half(widths[:end])), 0)):
+        raise InputError("it seems to go only half way round")
     gap = _gap(apart) if count == len(kept) else 1
     kept, step = kept[:count], 360 / (count - 1 + gap)
     steady = step * np.arange(count)
@@ -169,8 +173,8 @@ def _pauses(
     return paused
 
 
-def _return(apart: np.ndarray, same: float, spread: float, filmed: bool) -> int:
-    """Count the pictures before the first one comes back, and the turn begins again."""
+def _returns(apart: np.ndarray, same: float, spread: float, filmed: bool) -> Iterator[int]:
+    """Yield each picture at which the first one comes back, and the turn seems to begin again."""
     count, from_first, steps = len(apart), apart[0], np.diagonal(apart, 1)
     shorter = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])  # of a view's two steps
     for k in range(int(np.argmax(from_first > 0.7 * from_first.max())) + 1, count):
@@ -182,13 +186,28 @@ def _return(apart: np.ndarray, same: float, spread: float, filmed: bool) -> int:
         if filmed:
             least = 0 if k == count - 1 else SHAKE * spread if late else same
             close = np.clip(0.6 * shorter, least, SHAKE * spread)
-            again = (apart[k:, :k] < close[:k]).any(axis=1)
+            start = slice(min(k, 2 * (count - k) + 2))  # the speed may differ the second time
+            again = (apart[k:, start] < close[start]).any(axis=1)
         else:
             close = np.clip(0.3 * shorter, NOISE * spread, SHAKE * spread / (1 if late else 2))
             again = np.diagonal(apart, k) < close[: count - k]
         if from_first[k] < close[0] and again.mean() >= 0.9:
-            return k
-    return count
+            yield k
+
+
+def _widths(pictures: Sequence[np.ndarray]) -> np.ndarray:
+    """Count the columns of each picture that differ from the backdrop at its two sides."""
+    whole = np.array([shrunk(picture, SURVEY) for picture in pictures])
+    backdrop = np.median(whole[:, :, [0, -1]], axis=(0, 2))[:, None]
+    moving_rows = whole.std(axis=0).max(axis=(1, 2)) > CONTRAST / 4
+    unlike = np.abs(whole - backdrop).max(axis=3) * moving_rows[:, None] / CONTRAST
+    return (unlike.max(axis=1).clip(0, 1) ** 2).sum(axis=1)
+
+
+def _is_half(widths: np.ndarray) -> bool:
+    """Anything is as wide from behind as from the front, so it widens twice in a whole turn."""
+    mean, once, twice = np.abs(np.fft.fft(widths, max(len(widths), 3)))[:3]
+    return len(widths) >= 6 and once > max(0.05 * mean, 2 * twice)
 
 
 def _gap(apart: np.ndarray) -> int:

@@ -117,6 +117,19 @@ def test_an_object_whose_halves_are_alike_is_not_taken_to_turn_twice(step, is_fi
     assert errors(np.arange(0, 360, step), is_film, marks=half)[0].max() < 1
 
 
+def test_a_plain_box_turns_once_though_its_halves_are_the_same():
+    def box(angle):
+        long, short = np.abs([0.8 * np.cos(angle), 0.25 * np.sin(angle)])
+        corner = (long - short) * np.sign(np.sin(2 * angle))
+        faces = np.where((X < corner) == (np.sin(2 * angle) > 0), 90, 160)
+        return np.uint8(faces * ((long + short - np.abs(X)) * 32).clip(0, 1) * (np.abs(Y) < 0.5))
+
+    frames = [box(angle) for angle in np.radians(TURN + 30)]
+    assert np.allclose(measure_turn(frames, filmed=True).angles, TURN)
+    with pytest.raises(InputError, match="half way round"):
+        measure_turn(frames[:45], filmed=True)
+
+
 def test_a_blank_side_is_no_pause():
     assert errors(TURN, marks=MARKS[:3] * [0, 1, 1, 1, 1])[0].max() < 4.5
 
