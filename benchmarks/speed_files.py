@@ -22,7 +22,10 @@ from geon_lab.sensors.range_files import read_range_image
 from geon_lab.simulation.raycast import render
 from geon_lab.simulation.scenes import wall
 
-CAMERAS = [Camera(525, 525, 319.5, 239.5, 640, 480), Camera(1660, 1660, 1011.5, 758.5, 2024, 1518)]
+CAMERAS = [
+    Camera(525, 525, 319.5, 239.5, 640, 480, depth_unit=0.001),
+    Camera(1660, 1660, 1011.5, 758.5, 2024, 1518, depth_unit=0.001),
+]
 MESHES = [Sphere(np.array([0, 0, 1.0]), 0.2).mesh(), wall(1.5).mesh()]
 
 # A peer's name, and its way from a file to the z of every point.

@@ -46,24 +46,7 @@ class AlreadySavedError(ValueError):
 def save_labelled_capture(
     folder: str | PathLike[str], image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str]
 ) -> Path:
-    """Save a capture under the next free name: ``capture_0001.npz`` and so on.
-
-    Parameters
-    ----------
-    folder : str or path
-        Where to save; it is made if need be.
-    image : RangeImage
-        The points.
-    part_map : ndarray of int, shape (H, W)
-        The part that each pixel shows, with 0 for the background.
-    shapes : mapping of int to str
-        Each part's shape.
-
-    Returns
-    -------
-    Path
-        The new file.
-    """
+    """Save a `Capture` under the next free name, ``capture_0001.npz`` and so on."""
     _check_labels(image, part_map, shapes)
     path = _reserve_name(Path(folder).expanduser())
     try:
@@ -83,34 +66,10 @@ def save_marked_object(
     new_shape: bool = False,
     replace: bool = False,
 ) -> Path:
-    """Trim an image round its one object and save it labelled, unless the folder has it already.
+    """Trim an image to ``margin`` pixels round one object, and save it unless the folder has it.
 
-    Parameters
-    ----------
-    folder : str or path
-        Where to save; it is made if need be.
-    image : RangeImage
-        The whole image.
-    region : ndarray of bool, shape (H, W)
-        The object's pixels.
-    shape : str
-        The object's label, which is saved in lower case.
-    margin : int
-        The pixels of backdrop to keep on each side.
-    new_shape : bool
-        Whether ``shape`` may be neither built in nor a label in the folder.
-    replace : bool
-        Whether to replace an earlier capture of this object in this image.
-
-    Returns
-    -------
-    Path
-        The file that holds the capture, whether new or not.
-
-    Raises
-    ------
-    NewShapeError, AlreadySavedError
-        If it takes ``new_shape`` or ``replace`` to go on.
+    Return its file, new or not. A shape that the folder does not know needs ``new_shape``, and
+    another label or outline for an object that it holds needs ``replace``.
     """
     window, folder = window_around(region, margin), Path(folder).expanduser()
     with locked(folder):
@@ -132,17 +91,7 @@ def save_marked_object(
 
 
 def relabel_capture(path: str | PathLike[str], shape: str, *, new_shape: bool = False) -> None:
-    """Correct the label of a capture that shows one object.
-
-    Parameters
-    ----------
-    path : str or path
-        The capture's file.
-    shape : str
-        The right label.
-    new_shape : bool
-        Whether ``shape`` may be neither built in nor a label in the capture's folder.
-    """
+    """Correct the label of a capture that shows one object."""
     path = Path(path).expanduser()
     image, part_map, shapes = read_capture(path)
     if len(shapes) != 1:
@@ -176,16 +125,6 @@ def read_distinct_captures(folder: str | PathLike[str]) -> Captures:
 
     Of the captures that show one object in one image, however trimmed, only the last is kept. A
     warning names the others.
-
-    Parameters
-    ----------
-    folder : str or path
-        A folder in which every ``.npz`` file is a labelled capture.
-
-    Returns
-    -------
-    images, part_maps, shapes : list
-        As from `read_labelled_captures`.
     """
     paths = _files(folder)
     captures = [read_capture(path) for path in paths]

@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from geon_lab.geometry.planes import principal_axes
+from geon_lab.geometry.planes import Plane, largest_plane
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.cameras import CameraLike
 from geon_lab.sensors.formats.swissranger import SATURATED
 from geon_lab.sensors.limits import NoSuchFrame
 from geon_lab.sensors.names import natural_order
 from geon_lab.sensors.range_files import SUFFIXES, read_range_image
+
+RIM_POINTS = 2000  # plenty for a plane
+FLATNESS = 0.01  # metres from its plane within which a wall or a table is seen
 
 Window = tuple[slice, slice]
 
@@ -37,30 +40,23 @@ def range_files_in(folder: str | PathLike[str]) -> list[Path]:
 
 
 def recorded_frames(
-    path: str | PathLike[str], camera: CameraLike | None = None, depth_unit: float | None = None
+    path: str | PathLike[str],
+    camera: CameraLike | None = None,
+    depth_unit: float | None = None,
+    first: int | None = None,
+    variable: str | None = None,
 ) -> Iterator[RangeImage]:
-    """Yield every frame of a range file, or of each range file in a folder, one at a time.
+    """Yield the frames of a range file, or of each in a folder, from number ``first`` on.
 
     What else a folder holds, such as notes and colour pictures, is skipped with a warning.
-
-    Parameters
-    ----------
-    path : str or path
-        A file or a folder.
-    camera, depth_unit : optional
-        As for `read_range_image`.
-
-    Yields
-    ------
-    RangeImage
     """
     path = Path(path).expanduser()
     refusals: list[ValueError] = []
     found = False
     for file in range_files_in(path) if path.is_dir() else [path]:
         try:
-            for frame in itertools.count():
-                yield read_range_image(file, camera, depth_unit, frame)
+            for frame in itertools.chain([first], itertools.count((first or 0) + 1)):
+                yield read_range_image(file, camera, depth_unit, frame, variable)
                 found = True
         except NoSuchFrame:
             pass
@@ -74,38 +70,14 @@ def recorded_frames(
 
 
 def mask_unreliable(frame: RangeImage, min_amplitude: float) -> RangeImage:
-    """Drop the pixels that received too little light, or so much that they saturated.
-
-    Parameters
-    ----------
-    frame : RangeImage
-        One without amplitude is returned as it is.
-    min_amplitude : float
-        The weakest return to keep, on the camera's own scale.
-
-    Returns
-    -------
-    RangeImage
-    """
+    """Drop the pixels that received too little light, or so much that they saturated."""
     if frame.amplitude is None:
         return frame
     return frame.where((frame.amplitude >= min_amplitude) & (frame.amplitude < SATURATED))
 
 
 def still_bursts(frames: Iterable[RangeImage], length: int) -> Iterator[list[RangeImage]]:
-    """Group frames ``length`` at a time, ending a group early when the scene moves.
-
-    Parameters
-    ----------
-    frames : iterable of RangeImage
-    length : int
-        The most frames in one group.
-
-    Yields
-    ------
-    list of RangeImage
-        Frames of one still scene, which may be averaged.
-    """
+    """Group frames ``length`` at a time, ending a group early when the scene moves."""
     burst: list[RangeImage] = []
     for frame in frames:
         if burst and _has_moved(burst[0], frame):
@@ -120,18 +92,7 @@ def still_bursts(frames: Iterable[RangeImage], length: int) -> Iterator[list[Ran
 
 
 def average_frames(frames: Sequence[RangeImage]) -> RangeImage:
-    """Average each pixel's returns, and keep it if it returned in at least half the frames.
-
-    Parameters
-    ----------
-    frames : sequence of RangeImage
-        Frames of one still scene.
-
-    Returns
-    -------
-    RangeImage
-        The mean points and amplitude.
-    """
+    """Average each pixel's returns, and keep it if it returned in at least half the frames."""
     points = np.stack([frame.points for frame in frames])
     returns = np.isfinite(points[..., 2]).sum(axis=0)
     mean = np.nansum(points, axis=0) / np.maximum(returns, 1)[..., None]
@@ -147,31 +108,17 @@ def propose_region(
 
     The backdrop is the plane that holds most of the window's rim. Of the blobs more than
     ``clearance`` metres in front of it, the object is the largest near the window's middle.
-
-    Parameters
-    ----------
-    image : RangeImage
-    clearance : float
-        In metres.
-    window : tuple of slice
-        The rows and columns to look in.
-
-    Returns
-    -------
-    ndarray of bool, shape (H, W)
-        All false if nothing stands out.
     """
     region = np.zeros(image.shape, dtype=bool)
     points = image.points[window]
     if min(points.shape[:2]) < 3:
         return region
-    rim = points[rim_mask(points.shape[:2])]
-    returned = rim[~np.isnan(rim[:, 2])]
-    if len(returned) < 0.1 * len(rim):  # a black backdrop returns nothing
+    if np.isnan(points[rim_mask(points.shape[:2]), 2]).mean() > 0.9:  # a black backdrop
         height = np.where(np.isnan(points[..., 2]), 0.0, np.inf)
+    elif backdrop := _rim_plane(points):
+        height = np.nan_to_num((points - backdrop.point) @ backdrop.normal)
     else:
-        normal, offset = _dominant_plane(returned[:: len(returned) // 2000 + 1])
-        height = np.nan_to_num(offset - points @ normal)
+        return region
     in_front = height > clearance
     # A mixed pixel on the outline belongs to whichever side it is nearer.
     mostly_backdrop = height < ndimage.maximum_filter(height, 3) / 2
@@ -184,34 +131,13 @@ def propose_region(
 
 
 def rim_mask(shape: tuple[int, ...]) -> np.ndarray:
-    """Return the pixels within a tenth of the image's height or width of its edge.
-
-    Parameters
-    ----------
-    shape : tuple of int
-        (H, W).
-
-    Returns
-    -------
-    ndarray of bool, shape (H, W)
-    """
+    """Return the pixels within a tenth of the image's height or width of its edge."""
     rows, columns = (np.abs(np.linspace(-1, 1, n)) >= 0.8 for n in shape)
     return rows[:, None] | columns
 
 
 def window_around(region: np.ndarray, margin: int) -> Window:
-    """Return the rows and columns that hold a region and ``margin`` pixels around it.
-
-    Parameters
-    ----------
-    region : ndarray of bool, shape (H, W)
-    margin : int
-
-    Returns
-    -------
-    tuple of slice
-        The arguments of `RangeImage.crop`.
-    """
+    """Return the rows and columns that hold a region and ``margin`` pixels around it."""
     if not region.any():
         raise ValueError("no object is marked: lower the clearance, or move the window onto it")
     rows, columns = (
@@ -232,14 +158,20 @@ def _has_moved(first: RangeImage, frame: RangeImage) -> bool:
     return bool(sum(patch.mean() for patch in patches) > 0.002)
 
 
-def _dominant_plane(points: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return n and d of the plane n·p = d > 0 that has the most points within 1 cm (RANSAC)."""
-    a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, 200))]
-    normals = np.cross(b - a, c - a)
-    proper = np.linalg.norm(normals, axis=1) > 0
-    normals /= np.where(proper, np.linalg.norm(normals, axis=1), 1)[:, None]
-    near = np.abs(points @ normals.T - np.sum(normals * a, axis=1)) < 0.01
-    inliers = points[near[:, np.argmax(proper * near.sum(axis=0))]]
-    center = inliers.mean(axis=0)
-    normal = principal_axes(inliers)[0]
-    return normal * np.sign(normal @ center), float(abs(normal @ center))
+def _rim_plane(points: np.ndarray) -> Plane | None:
+    """Return the plane that holds most of the rim, with rough normals from long chords."""
+    pixels = np.argwhere(rim_mask(points.shape[:2]))
+    pixels = np.random.default_rng(0).permutation(pixels)[:RIM_POINTS]
+    last, chord = np.array(points.shape[:2]) - 1, max(min(points.shape[:2]) // 30, 1)
+    here, below, above, right, left = (
+        points[tuple((pixels + chord * np.array(step)).clip(0, last).T)]
+        for step in [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]
+    )
+    # Beside a hole, the chord ends at the pixel itself.
+    below, above, right, left = (
+        np.where(np.isnan(p), here, p) for p in (below, above, right, left)
+    )
+    normals = np.cross(below - above, right - left)
+    lengths = np.linalg.norm(normals, axis=1)
+    usable = (lengths > 0) & ~np.isnan(here[:, 2])
+    return largest_plane(here[usable], normals[usable] / lengths[usable, None], FLATNESS)

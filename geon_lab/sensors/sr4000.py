@@ -164,13 +164,7 @@ class SR4000:
             yield self.acquire()
 
     def acquire(self) -> RangeImage:
-        """Take a frame.
-
-        Returns
-        -------
-        RangeImage
-            Points, amplitude and, in `Mode.CONFIDENCE`, confidence.
-        """
+        """Take a frame: points, amplitude and, in `Mode.CONFIDENCE`, confidence."""
         self._call("SR_Acquire")
         shape = self._call("SR_GetRows"), self._call("SR_GetCols")
         images = self._copy_images(shape)

@@ -17,21 +17,7 @@ REFLECTOR = np.s_[12:20, 150:164]
 def rig_frames(
     shape: str, count: int, rng: np.random.Generator | int | None = None, upright: bool = True
 ) -> Iterator[RangeImage]:
-    """Hang a solid, and yield ``count`` frames that differ only in their noise.
-
-    Parameters
-    ----------
-    shape : {"box", "cone", "cylinder", "sphere"}
-    count : int
-    rng : Generator, int or None
-    upright : bool
-        Whether it hangs upright, as in the dissertation, or any way up.
-
-    Returns
-    -------
-    iterator of RangeImage
-        Each with its amplitudes.
-    """
+    """Hang a solid, upright or any way up, and yield frames that differ only in their noise."""
     rng, sensor = np.random.default_rng(rng), SR4000Model()
     (solid,) = (upright_scene if upright else suspended_scene)(shape, rng).solids
     hits = render([solid.mesh(), wall(solid.center[2] + 0.35).mesh()], sensor.camera)

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Box, Cone, Cylinder, Solid, Sphere
+from geon_lab.simulation.draws import any_turn
 from geon_lab.simulation.noise import Sensor, SR4000Model
 from geon_lab.simulation.raycast import render
 
@@ -21,14 +22,7 @@ PLATFORM_HEIGHT = 0.02  # metres; only its top matters, where the image is cut
 
 @dataclass(frozen=True, eq=False)
 class SimulatedScene:
-    """A range image with its truth: part k of ``part_map`` is ``solids[k - 1]``; 0 is no part.
-
-    Attributes
-    ----------
-    image : RangeImage
-    part_map : ndarray of int
-    solids : sequence of Solid
-    """
+    """A range image with its truth: part k of ``part_map`` is ``solids[k - 1]``; 0 is no part."""
 
     image: RangeImage
     part_map: np.ndarray
@@ -46,22 +40,7 @@ def simulate(
     sensor: Sensor | None = None,
     rng: np.random.Generator | int | None = None,
 ) -> SimulatedScene:
-    """Image ``solids`` before a ``backdrop`` of walls and tables, which are not parts.
-
-    Parameters
-    ----------
-    solids : sequence of Solid
-        The parts, in the camera's frame.
-    backdrop : sequence of Solid
-    sensor : Sensor or None
-        None is the simulated SR4000.
-    rng : Generator, int or None
-        Draws the sensor's noise.
-
-    Returns
-    -------
-    SimulatedScene
-    """
+    """Image ``solids`` before a ``backdrop`` of walls and tables, by default with an SR4000."""
     sensor = sensor or SR4000Model()
     hits = render([solid.mesh() for solid in (*solids, *backdrop)], sensor.camera)
     depth = sensor.measure(hits, np.random.default_rng(rng))
@@ -70,39 +49,16 @@ def simulate(
 
 
 def wall(distance: float) -> Box:
-    """Return a wall that faces the camera and fills its view.
-
-    Parameters
-    ----------
-    distance : float
-        From the camera, in metres.
-
-    Returns
-    -------
-    Box
-    """
+    """Return a wall that faces the camera from ``distance`` metres, and fills its view."""
     return Box(np.array([0, 0, distance + 0.05]), np.array([8 * distance, 8 * distance, 0.1]))
 
 
 def make_solid(
     shape: str, center: np.ndarray, rotation: np.ndarray, radii: Sequence[float], height: float
 ) -> Solid:
-    """Return any shape from one set of numbers. Only a box uses the second of the two radii.
+    """Return any shape from one set of numbers. The rotation's third column is its axis.
 
-    Parameters
-    ----------
-    shape : {"box", "cone", "cylinder", "sphere"}
-    center : ndarray, shape (3,)
-    rotation : ndarray, shape (3, 3)
-        Its third column is the solid's axis.
-    radii : sequence of two floats
-        In metres; for a box, half of its width and depth.
-    height : float
-        Along the axis, in metres.
-
-    Returns
-    -------
-    Solid
+    Only a box uses the second of the two radii: they are half of its width and depth.
     """
     match shape:
         case "sphere":
@@ -122,23 +78,11 @@ def suspended_scene(
     """Hang one solid, in any orientation, 0.6 to 1.3 m away and 0.2 to 0.5 m before a wall.
 
     Size, distance and pose are drawn alike for every shape, so none of them gives it away.
-
-    Parameters
-    ----------
-    shape : {"box", "cone", "cylinder", "sphere"}
-    rng : Generator, int or None
-        Draws the solid and the sensor's noise.
-    sensor : Sensor or None
-        None is the simulated SR4000.
-
-    Returns
-    -------
-    SimulatedScene
     """
     rng = np.random.default_rng(rng)
     distance = rng.uniform(*DISTANCES)
     center = np.array([*rng.uniform(-OFF_CENTER, OFF_CENTER, 2), 1]) * distance
-    rotation = Rotation.random(rng=rng).as_matrix()
+    rotation = any_turn(rng)
     radii, height = rng.uniform(*RADII, 2).tolist(), rng.uniform(*HEIGHTS)
     solid = make_solid(shape, center, rotation, radii, height)
     return simulate([solid], [wall(distance + rng.uniform(*WALL_GAPS))], sensor, rng)
@@ -152,23 +96,8 @@ def upright_scene(
 ) -> SimulatedScene:
     """Stand one solid upright before a wall, as the dissertation did (section 6.1.3).
 
-    It is turned to any yaw, and pitched and rolled by up to `MOST_TILT`. Sizes and distances are
-    those of `suspended_scene`.
-
-    Parameters
-    ----------
-    shape : {"box", "cone", "cylinder", "sphere"}
-    rng : Generator, int or None
-        Draws the solid and the sensor's noise.
-    sensor : Sensor or None
-        None is the simulated SR4000.
-    resting : bool
-        Rest the solid on a small platform, and cut the image off above that platform, as the
-        dissertation trims it away. The solid loses a little of its foot. Otherwise it hangs.
-
-    Returns
-    -------
-    SimulatedScene
+    It is turned to any yaw, and pitched and rolled by up to `MOST_TILT`. If ``resting``, it is on a
+    platform, which is trimmed away as in the dissertation, with a little of the solid's foot.
     """
     rng = np.random.default_rng(rng)
     distance = rng.uniform(*DISTANCES)

@@ -30,17 +30,7 @@ MAKERS = {
 def untidy_scene(rng: Generator | int | None = None, setting: str | None = None) -> SimulatedScene:
     """Draw household things among furniture, seen from any height by a camera with random faults.
 
-    Parameters
-    ----------
-    rng : Generator, int or None
-        The source of random numbers, or a seed.
-    setting : str or None
-        "table", "floor", "tote", "shelf", "cloth" or "room" (a wide view); None draws one.
-
-    Returns
-    -------
-    SimulatedScene
-        320×240 pixels. A thing that is no primitive has the shape "other".
+    ``setting`` is one of `SETTINGS`, or None for any. What is no primitive has the shape "other".
     """
     rng = np.random.default_rng(rng)
     setting = setting or str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))

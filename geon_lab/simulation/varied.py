@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Box, Solid
-from geon_lab.simulation.draws import log_uniform
+from geon_lab.simulation.draws import any_turn, log_uniform
 from geon_lab.simulation.noise import Sensor, SR4000Model, StereoModel
 from geon_lab.simulation.other_shapes import Cup, Lump, Torus
 from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate
@@ -109,7 +109,7 @@ def random_misfit(size: float, rng: np.random.Generator) -> Solid:
 
 
 def _scatter(upright: Sequence[Solid], rng: np.random.Generator) -> list[Solid]:
-    turned = [moved(s, Rotation.random(rng=rng).as_matrix(), np.zeros(3)) for s in upright]
+    turned = [moved(s, any_turn(rng), np.zeros(3)) for s in upright]
     placed: list[Solid] = []
     for solid in turned:
         direction = Rotation.random(rng=rng).apply([1, 0, 0])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_erosion
 
+from geon_lab.course.capture_desk import CaptureDesk
 from geon_lab.experiments.dissertation.patch_data import PatchData
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.paths import bundled
-from geon_lab.plots.capture_desk import CaptureDesk
 from geon_lab.sensors.captures import (
     AlreadySavedError,
     captures_in,
@@ -157,6 +157,17 @@ def test_a_folder_is_played_in_natural_order_with_every_frame_of_a_stream(tmp_pa
         assert [frame.shape[0] for frame in recorded_frames(tmp_path)] == [144, 144, 30]
 
 
+def test_a_recording_takes_every_remedy_that_its_errors_name(tmp_path, millimetres, camera):
+    planes = np.dstack([millimetres / 1234, millimetres / 2345, millimetres / 1000])
+    np.savez(path := tmp_path / "a.npz", raw=planes[..., [0, 1, 1, 2]], filled=millimetres)
+    with pytest.raises(ValueError, match="`variable`"):
+        next(recorded_frames(path, camera))
+    with pytest.raises(ValueError, match="`frame`"):
+        next(recorded_frames(path, camera, variable="raw"))
+    (image,) = recorded_frames(path, camera, first=3, variable="raw")
+    assert image.depth[1, 1] == pytest.approx(millimetres[1, 1] / 1000)
+
+
 def press(desk, button):
     desk.buttons[button].click()
     desk.worker.join(30)
@@ -211,9 +222,9 @@ def test_the_desk_saves_once_asks_about_new_shapes_and_corrects_labels(tmp_path)
     assert after("Save", "Save", shape="cylnder") == []
     assert "Press Yes to add it" in desk.message.value
     assert after(shape="box") == [] and desk.buttons["Yes"].disabled
-    assert after("Save", "Save") == ["box"]
+    assert after("Save") == ["box"] and "Saved a box" in desk.message.value
     desk = open_desk()
-    assert after("Save") == ["box"]
+    assert after("Save") == ["box"] and "Nothing was added" in desk.message.value
     assert after("Save", "Yes", shape="wedge") == ["box"]
     assert "Press Yes to replace it" in desk.message.value
     assert after("Yes") == ["wedge"]
@@ -221,6 +232,8 @@ def test_the_desk_saves_once_asks_about_new_shapes_and_corrects_labels(tmp_path)
     assert desk.buttons["Save"].disabled
     assert after("Relabel", shape="con") == ["wedge"]
     assert after("Relabel", shape="cone") == ["cone"]
+    press(desk, "Relabel")  # the rest of a double click
+    assert desk.message.value == "capture_0001.npz is now a cone"
     assert desk.saved.options[-1][0] == "capture_0001: cone"
 
 

@@ -22,6 +22,7 @@ from scipy.io import savemat
 from geon_lab.errors import with_flags
 from geon_lab.geometry.camera import KINECT_CAMERA, Camera
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.sensors.limits import check_size
 from geon_lab.sensors.range_files import read_range_image
 
 METADATA = (
@@ -300,12 +301,16 @@ def test_stacks_of_points_need_no_camera(tmp_path, points):
         np.testing.assert_allclose(image.points, points, atol=1e-6)
 
 
-def test_the_size_limit_is_on_the_chosen_frame(tmp_path):
-    stack = np.full((480, 640, 70), 1000, np.uint16)
+def test_the_size_limit_is_on_the_chosen_frame(tmp_path, camera, monkeypatch):
+    monkeypatch.setattr(check_size, "__defaults__", (40 * 30,))
+    stack = np.full((30, 40, 70), 1000, np.uint16)
     savemat(tmp_path / "a.mat", {"depth": stack})
     np.savez(tmp_path / "a.npz", depth=stack)
     for path in tmp_path.iterdir():
-        assert read_range_image(path, "kinect", frame=69).shape == (480, 640)
+        assert read_range_image(path, camera, frame=69).shape == (30, 40)
+    np.savez(path := tmp_path / "a.npz", depth=stack[:, :, :40].repeat(2, axis=0))
+    with pytest.raises(ValueError, match="too large"):
+        read_range_image(path, camera)
 
 
 @pytest.mark.parametrize("count", [800, 60_000])

@@ -25,33 +25,8 @@ from geon_lab.sensors.frames import average_frames, propose_region, still_bursts
 class CaptureDesk(ipywidgets.VBox):
     """Start shows frames as they come; Stop or Next keeps their average, ready to mark and save.
 
-    Save asks before it adds a new shape or replaces an earlier capture of the same object. Relabel
-    gives the typed shape to the capture that is chosen under *saved*.
-
-    Parameters
-    ----------
-    open_frames : callable
-        Returns a generator of frames.
-    propose_shape : callable
-        Takes an image and a region, and returns a shape's name, or "" if it has none.
-    folder : Path
-        Where the captures go.
-    frames_averaged : int
-        The most frames of a still scene that make one image.
-    clearance : float
-        The metres by which an object must stand out from its backdrop, to begin with.
-    margin : int
-        The pixels of backdrop that are kept round the object.
-    live : bool
-        Whether the frames come from a camera, which is closed at each stop so that other cells
-        can open it. A recording goes on from where it stopped.
-
-    Attributes
-    ----------
-    image : RangeImage or None
-        The average that is ready to save.
-    region : ndarray of bool
-        Its marked pixels.
+    ``propose_shape(image, region)`` returns a shape's name or "". A ``live`` source is closed at
+    each stop, so that other cells can open the camera; a recording goes on from where it stopped.
     """
 
     _last_started: ClassVar["CaptureDesk | None"] = None
@@ -83,7 +58,8 @@ class CaptureDesk(ipywidgets.VBox):
         actions |= {"Relabel": self.relabel, "Yes": lambda: self._agreed()}
         self.buttons = {name: ipywidgets.Button(description=name) for name in actions}
         for name, action in actions.items():
-            self.buttons[name].on_click(lambda _, action=action: action())
+            # The second half of a double click arrives after the first has disabled the button.
+            self.buttons[name].on_click(lambda button, action=action: button.disabled or action())
         self.rows, self.columns = (
             ipywidgets.IntRangeSlider(value=(0, 100), description=name, continuous_update=False)
             for name in ("rows, %", "columns, %")
@@ -141,11 +117,15 @@ class CaptureDesk(ipywidgets.VBox):
         with self._reporting(), self._asking(partial(self.save, **consent)):
             if self.image is None:
                 raise ValueError("there is no image yet: press Start or Next")
+            earlier = set(self._folder.glob("*.npz"))
             path = captures.save_marked_object(
                 self._folder, self.image, self.region, self.shape.value, self._margin, **consent
             )
             self._list_saved()
-            self.message.value = html.escape(f"Saved a {self.shape.value} as {path}")
+            news = f"Saved a {self.shape.value} as {path}"
+            if path in earlier and not consent.get("replace"):
+                news = f"Nothing was added: {path.name} already holds this object in this scene."
+            self.message.value = html.escape(news)
             self._enable("Start", "Next", "Save")
 
     def relabel(self, **consent: bool) -> None:
