@@ -1,14 +1,22 @@
 """Score find_primitives beside CGAL, and write the tables that notebook 11 and the docs quote.
 
-Rows for a data set that is not on this machine are kept as they were.
+Rows for a data set that is not on this machine are kept as they were, and so are CGAL's with
+``--without-cgal``.
 """
 
+import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from cgal_peer import detect
-from uncropped import GROUPS, edinburgh_scenes, score_frames, summarize_frames, uncropped_frames
+from uncropped import (
+    GROUPS,
+    Finder,
+    edinburgh_scenes,
+    score_frames,
+    summarize_frames,
+    uncropped_frames,
+)
 
 from geon_lab import find_primitives
 from geon_lab.experiments.scenes import scene_sets
@@ -27,21 +35,20 @@ COUNTS = {
 }
 
 
-def score(scenes: Iterable[scene_sets.Labelled], shared: int) -> dict[str, list]:
-    scores = {"geon_lab": [], "CGAL": []}
+OURS = {"geon_lab": lambda image, _: find_primitives(image)}
+
+
+def score(scenes: Iterable[scene_sets.Labelled], finders: dict[str, Finder], shared: int) -> dict:
+    scores = {method: [] for method in finders}
     for i, (image, *truth) in enumerate(scenes):
-        scores["geon_lab"].append(score_scene(find_primitives(image), *truth))
-        if i < shared:
-            scores["CGAL"].append(score_scene(detect(image, truth[0])[0], *truth))
+        for method, find in finders.items():
+            if method in OURS or i < shared:
+                scores[method].append(score_scene(find(image, truth[0]), *truth))
     return scores
 
 
-def score_uncropped() -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_uncropped(finders: dict[str, Finder]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a row for each group and method, and one for each of our parts on a scored object."""
-    finders = {
-        "geon_lab": lambda image, _: find_primitives(image),
-        "CGAL": lambda image, labels: detect(image, labels)[0],
-    }
     rows, our_parts = [], []
     for group in GROUPS:
         frames = list(uncropped_frames(group))
@@ -64,27 +71,35 @@ def calibration(parts: pd.DataFrame) -> pd.DataFrame:
 
 def write(path: Path, table: pd.DataFrame) -> None:
     if path.exists():
-        earlier = pd.read_csv(path)
-        table = pd.concat([table, earlier[~earlier["set"].isin(table["set"])]])
+        earlier, keys = pd.read_csv(path), table.columns.intersection(["set", "method"]).tolist()
+        is_new = earlier.set_index(keys).index.isin(table.set_index(keys).index)
+        table = pd.concat([table, earlier[~is_new]])
     table.to_csv(path, index=False, float_format="%.4g")
     print(table.to_string(index=False, float_format="{:.2f}".format, na_rep=""), end="\n\n")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without-cgal", action="store_true")
+    finders = dict(OURS)
+    if not parser.parse_args().without_cgal:
+        from cgal_peer import detect
+
+        finders["CGAL"] = lambda image, labels: detect(image, labels)[0]
     results = {
-        name: score(scene_sets.simulated_scenes(name, count), shared)
+        name: score(scene_sets.simulated_scenes(name, count), finders, shared)
         for name, (count, shared) in COUNTS.items()
     }
     try:
         for split in ("learn", "test"):
             names = scene_sets.osd_names(split)
-            results[f"osd {split}"] = score(map(scene_sets.osd_scene, names), len(names))
+            results[f"osd {split}"] = score(map(scene_sets.osd_scene, names), finders, len(names))
         learn, test = results["osd learn"], results["osd test"]
         results["osd"] = {method: learn[method] + test[method] for method in learn}
     except FileNotFoundError:
         print("OSD is not here; `geon-lab download osd` fetches it.")
     try:
-        results["edinburgh"] = score(edinburgh_scenes(), 8)
+        results["edinburgh"] = score(edinburgh_scenes(), finders, 8)
     except FileNotFoundError:
         print("The Edinburgh views are not here; docs/object-models.md gives their source.")
 
@@ -101,7 +116,7 @@ def main() -> None:
         if name in results
     }
     try:
-        table, parts["uncropped"] = score_uncropped()
+        table, parts["uncropped"] = score_uncropped(finders)
         write(table_path("scene_uncropped"), table)
     except FileNotFoundError:
         print("The uncropped frames are not here; docs/object-models.md gives their sources.")

@@ -14,12 +14,20 @@ import pandas as pd
 from uncropped import LEAST_PIXELS, uncropped_frames
 
 from geon_lab import find_primitives
+from geon_lab.experiments.scenes.recognizer_recipe import hanging_scenes
 from geon_lab.experiments.scenes.scene_scores import IGNORED, score_scene, size_errors
-from geon_lab.experiments.scenes.scene_sets import Labelled, osd_names, osd_scene, simulated_scenes
+from geon_lab.experiments.scenes.scene_sets import (
+    Labelled,
+    labelled,
+    osd_names,
+    osd_scene,
+    simulated_scenes,
+)
 from geon_lab.primitives.solid_fitting import grouping, measuring, naming, segmenting
 from geon_lab.primitives.solid_fitting.judges import Judges
 
 SIMULATED = {"tabletop": 100, "suspended": 100, "untidy": 100}
+TEST_SEED = 1  # the judges learned from the capped solids of seed 0
 ASK_JUDGES = Judges.probabilities
 
 
@@ -54,7 +62,6 @@ WITHOUT = {
     "the patch classifier": patch.object(naming.Namer, "votes", segmenters_votes),
     "splitting": patch.object(grouping, "split_segments", unchanged),
     "joining": patch.object(grouping, "join_pieces", unchanged),
-    "standing leaning solids up": patch.object(grouping, "stood_up", lambda _, part: part),
     "the last fit": patch.object(measuring, "_as_seen", lambda _, part: part.fit.model),
     "hidden sides": patch.object(measuring, "_completed", lambda _, __, ___, model, ____: model),
     "the judge of parts": by_rule("is_part", inliers_less_empty),
@@ -109,6 +116,7 @@ def score(scenes: Iterable[Labelled]) -> pd.DataFrame:
 def main() -> None:
     simulated = (s for name, count in SIMULATED.items() for s in simulated_scenes(name, count))
     tables = {"real": score(real_scenes()), "simulated": score(simulated)}
+    tables["capped"] = score(map(labelled, hanging_scenes(TEST_SEED, range(0, 400, 5))))
     table = pd.concat(tables, names=["set"]).astype("Int64")
     table.to_csv(Path(__file__).parent / "tables/scene_steps.csv")
     print(table.to_string())

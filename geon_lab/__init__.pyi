@@ -10,9 +10,9 @@ from .geometry.solids import Cone as Cone
 from .geometry.solids import Cylinder as Cylinder
 from .geometry.solids import Sphere as Sphere
 from .networks.smoothmax_autoencoder import SmoothmaxAutoencoder as SmoothmaxAutoencoder
+from .primitives.parts import Part as Part
 from .primitives.recognizer import PrimitiveRecognizer as PrimitiveRecognizer
 from .primitives.recognizer import find_primitives as find_primitives
-from .primitives.scene_model import Part as Part
 from .primitives.scene_model import SceneModel as SceneModel
 from .sensors.captures import read_labelled_captures as read_labelled_captures
 from .sensors.photographs import read_photograph as read_photograph

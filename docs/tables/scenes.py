@@ -88,6 +88,24 @@ def calibration():
     return markdown_table(["Confidence", "Simulated, untidy", "OSD", "Uncropped frames"], rows)
 
 
+def steps():
+    table = pd.read_csv(BENCHMARK_TABLES / "scene_steps.csv").set_index(["without", "set"])
+    found, sizes = ["whole", "false_parts"], ["sizes_within_5_mm", "guessed", "wrong_sizes"]
+    sets = {"real": "Real", "simulated": "Simulated", "capped": "Capped"}
+    rows = [
+        [
+            step,
+            *(_cell(table, (step, name), found, 0) for name in sets),
+            _cell(table, (step, "simulated"), sizes, 0),
+        ]
+        for step in table.index.unique("without")
+    ]
+    head = [
+        f"{title} ({table.loc[('nothing', name), 'objects']:.0f})" for name, title in sets.items()
+    ]
+    return markdown_table(["Without", *head, "Sizes"], rows)
+
+
 def headline():
     """The README's table."""
     both = pd.concat([_scores("scene_accuracy"), _scores("scene_uncropped")])

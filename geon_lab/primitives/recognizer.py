@@ -31,8 +31,8 @@ class PrimitiveRecognizer(StagedEstimator):
     """Learn shapes from labelled range images, and find them in new ones.
 
     Each parameter is a stage, whose contract is in `geon_lab.primitives.stages`. The defaults are
-    our own; `as_published` gives the dissertation's, and `load` the trained ones that
-    `find_primitives` uses.
+    all our own, and `load` gives them trained, as `find_primitives` uses them. The dissertation's
+    method shares none of them: it is `as_published`.
 
     Parameters
     ----------
@@ -161,51 +161,18 @@ class PrimitiveRecognizer(StagedEstimator):
         return replace(self.stage("grouping").group(_checked(image), self), image=image)
 
     def sample(self, image: RangeImage) -> np.ndarray:
-        """Return the centres at which the patch stage would look.
-
-        Parameters
-        ----------
-        image : RangeImage
-
-        Returns
-        -------
-        ndarray of int, shape (n, 2)
-            Rows and columns.
-        """
+        """Return the centres at which the patch stage would look: (n, 2) rows and columns."""
         return self.stage("patches").sample(image)
 
     def score_patches(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Classify the patches at some pixels, each by itself.
-
-        Parameters
-        ----------
-        image : RangeImage
-        centers : ndarray of int, shape (n, 2)
-            Rows and columns.
-
-        Returns
-        -------
-        ndarray, shape (n, len(classes_))
-            The raw score of each class.
-        """
+        """Return the raw score of each of ``classes_`` for the patch at each (row, column)."""
         if len(centers) == 0:
             return np.empty((0, len(self.classes_)))
         patches = self.stage("patches").extract(image, centers)
         return self.classifier_.predict_proba(self._encode(patches))
 
     def scores(self, image: RangeImage, centers: np.ndarray) -> np.ndarray:
-        """Classify the patches at some pixels, and smooth their scores if there is a smoother.
-
-        Parameters
-        ----------
-        image : RangeImage
-        centers : ndarray of int, shape (n, 2)
-            Rows and columns.
-
-        Returns
-        -------
-        ndarray, shape (n, len(classes_))
-        """
+        """Return `score_patches`, smoothed if there is a smoother."""
         raw = self.score_patches(image, centers)
         return raw if self.smoother is None else self.smoother.smooth(centers, raw)
 

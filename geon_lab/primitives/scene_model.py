@@ -197,13 +197,7 @@ class SceneModel:
         return f"{html if self.parts else '<p>No parts.</p>'}<p>{'<br>'.join(notes)}</p>"
 
     def to_json(self) -> str:
-        """Return the text of ``parts.json``.
-
-        Returns
-        -------
-        str
-            The parts, relations, objects, up and supports, in the camera frame.
-        """
+        """Return the text of ``parts.json``."""
         content = {
             "format": FORMAT,
             "parts": [fields_of(part) for part in self.parts],
@@ -215,14 +209,7 @@ class SceneModel:
         return json.dumps(content, indent=2, allow_nan=False, default=lambda a: a.tolist()) + "\n"
 
     def to_glb(self) -> bytes:
-        """Return the content of ``model.glb``.
-
-        Returns
-        -------
-        bytes
-            Binary glTF with a mesh for each solid, named like ``box_1``. It is in metres, in the
-            frame of `upright`, since glTF defines y as up.
-        """
+        """Return ``model.glb``: a mesh for each solid, in metres, in the frame of `upright`."""
         import trimesh  # slow to load, and finding parts does not need it
 
         scene = trimesh.Scene()
@@ -239,13 +226,7 @@ class SceneModel:
         return trimesh.exchange.gltf.export_glb(scene)
 
     def to_files(self) -> dict[str, bytes]:
-        """Return what `save` writes.
-
-        Returns
-        -------
-        dict of str to bytes
-            The content of ``parts.json``, ``part_map.png`` (16-bit ids) and ``model.glb``.
-        """
+        """Return the content of each file that `save` writes, by its name."""
         if self.part_map.max(initial=0) >= 2**16:
             raise ValueError("a 16-bit part map cannot hold part ids above 65,535")
         picture = io.BytesIO()

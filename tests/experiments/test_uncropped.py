@@ -8,7 +8,9 @@ import pytest
 
 import geon_lab as gl
 from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
-from geon_lab.primitives.scene_model import Part
+from geon_lab.experiments.scenes.scene_sets import osd_names, osd_scene
+from geon_lab.experiments.tables import read_table
+from geon_lab.primitives.parts import Part
 
 uncropped = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/uncropped.py"))
 
@@ -35,18 +37,23 @@ def test_the_scores_of_a_frame_worked_by_hand(guessed, sizes):
     assert scores == expected | {"sizes": sizes, "guessed": len(guessed)}
 
 
-@pytest.mark.parametrize("group", ["tables", "hots", "bins"])
-def test_real_uncropped_frames(real_data, group):
-    real_data("range/wild")
-    frames = list(uncropped.uncropped_frames(group))
-
-    def find(image, labels):
-        """Flips are not checked here, so the shifted copies are spared."""
-        is_original = any(image is frame.image for frame in frames)
-        return gl.find_primitives(image) if is_original else gl.SceneModel(0 * labels, [])
-
-    result = uncropped.summarize_frames(*uncropped.score_frames(frames, find), len(frames))
-    assert min(result["whole"], result["precision"]) >= 83
+@pytest.mark.scores
+@pytest.mark.parametrize("name", ["osd", "tables", "hots", "bins"])
+def test_the_committed_real_scores_are_todays(real_data, name):
+    real_data("range/osd" if name == "osd" else "range/wild")
+    if name == "osd":
+        scenes = map(osd_scene, osd_names())
+        today = summarize([score_scene(gl.find_primitives(im), *truth) for im, *truth in scenes])
+    else:
+        frames = list(uncropped.uncropped_frames(name))
+        scores = uncropped.score_frames(frames, lambda image, _: gl.find_primitives(image))
+        today = uncropped.summarize_frames(*scores, len(frames))
+    table = pd.concat(map(read_table, ["scene_accuracy", "scene_uncropped"]))
+    committed = table.set_index(["set", "method"]).loc[name, "geon_lab"]
+    assert today["objects"] == committed["objects"]
+    for measure in ("whole", "precision"):  # another processor's rounding may tip one object
+        assert today[measure] == pytest.approx(committed[measure], abs=150 / today["objects"])
+    assert min(today["whole"], today["precision"]) >= 83
 
 
 def test_real_balls_are_spheres(real_data):

@@ -127,7 +127,7 @@ def _share_on_faces(piece: Candidate, other: Candidate) -> float:
 
 
 def _gap_is_hidden(namer: Namer, a: Candidate, b: Candidate) -> bool:
-    """Say whether the camera saw nothing behind the line from one region to the other."""
+    """Say whether the camera saw nothing behind the line between two regions. It saves a fit."""
     depth = namer.frame.surface.depth
     ends = [np.divmod(c.region.inner[len(c.region.inner) // 2], depth.shape[1]) for c in (a, b)]
     seen = depth[*np.linspace(np.array(ends[0]), np.array(ends[1]), GAP_SAMPLES).astype(int).T]

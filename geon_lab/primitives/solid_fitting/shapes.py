@@ -18,9 +18,6 @@ from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, frame_abou
 SIDE_SHARE = 0.25  # of the points: with fewer on the sides, the outline tells more
 TURNS = np.radians(np.arange(0, 180, 3))  # at which a rectangle is tried round an outline
 COMPASS = np.array([np.cos(TURNS), np.sin(TURNS)])
-LEAN = 0.4  # the tangent of a usual half angle
-
-
 STEEPEST = 0.9  # the sine of a cone's half angle; anything flatter is taken for a lid
 USUAL_TAPER, LEAST_TAPER = 0.45, 0.15  # metres of radius lost in a metre of height
 
@@ -79,10 +76,6 @@ def _cone_starts(points: np.ndarray, normals: np.ndarray) -> Iterator[Model]:
     rays = apex - points
     axis = principal_axes(rays / (np.linalg.norm(rays, axis=1, keepdims=True) + 1e-9))[0]
     yield about(axis if axis @ rays.sum(axis=0) > 0 else -axis)
-    # What is long or straight in a cone's image is its slant, which leans in towards the axis.
-    for slant in principal_axes(points)[2], side_axis(normals, tapered=False):
-        for axis in LEAN * normals.mean(axis=0) + [slant, -slant]:
-            yield about(axis / np.linalg.norm(axis))
 
 
 def _cone(model: Model) -> Cone:
