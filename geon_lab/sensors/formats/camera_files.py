@@ -52,11 +52,12 @@ _COMMON = re.compile(
     r"cam(era)?|calib.*|intrinsics?|matrix|projection|dist(ortion)?|coef.*|lens|model|type"
     r"|param(eter)?s|image|img|px|pixels"
 )
-_NOT_THE_CAMERA = re.compile(r"\broi\b|std")  # ROS's window; OpenCV's standard deviations
+_NOT_THE_CAMERA = re.compile(r"\broi\.|std_dev")  # ROS's window; OpenCV's error bars
 _ABOUT_THE_CAMERA = re.compile(
     r"distor|coef|fish_?eye|intrinsic|focal|principal|skew|radial|tangential|rectif|depth_unit"
     r"|(^|_)([fc][xyuv]|k\d*|p\d+|s[1-4]|xi|kc|tau_?[xy]|cod[xy]|d\d?)(_|$)"
 )
+_LIST_FOR_A_CAMERA = re.compile(r"^((depth|ir|colou?r|rgb)_)?(cam|camera|params)(_params)?$")
 # Lens models. librealsense projects its "inverse" and "modified" Brown-Conrady as OpenCV does,
 # but for applying the small tangential terms after the radial ones.
 _OPENCV = re.compile(r"plumb|rational|rad.*tan|radial$|brown|^(opencv|full_opencv|perspective)$")
@@ -159,8 +160,11 @@ def _matters(field: _Field, is_taken: bool) -> bool:
     if not isinstance(field.value, str) and not np.any(field.value):
         return False
     if not field.role:
-        section, _, key = field.name.rpartition(".")
-        return bool(_ABOUT_THE_CAMERA.search(_snake_case(key)) or "distor" in section.lower())
+        section, _, key = map(_snake_case, field.name.rpartition("."))
+        if isinstance(field.value, np.ndarray) and _LIST_FOR_A_CAMERA.search(key):
+            return True
+        is_matrix = np.size(field.value) == 9 and field.value[0] > field.value[8] == 1
+        return bool(is_matrix or _ABOUT_THE_CAMERA.search(key) or "distor" in section)
     if is_taken or field.role in ("width", "height", "resolution", "unit", "rectification"):
         return False
     word = str(field.value).lower()

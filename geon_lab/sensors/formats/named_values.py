@@ -26,7 +26,7 @@ def named_values(content: str) -> list[NamedValue]:
     # A section is a tuple of (key, value) pairs, because a dictionary would hide a repeated key.
     if content.lstrip().startswith("<"):
         tree = _from_xml(ElementTree.fromstring(content.strip()))
-    elif re.match(r'[\s\[]*\{\s*"', content):
+    elif re.search(r'^[\[{][\s\[{]*"', content.lstrip(), re.M):
         tree = json.loads(content, object_pairs_hook=tuple)
     elif re.fullmatch(r"\s*\[[-+.,\s\deE\[\]]+", content):
         tree = content
@@ -91,19 +91,21 @@ def _from_lines(content: str, mark: str) -> Iterator[tuple[str, str]]:
         if re.match(r"[-+.\[]*\d", key):
             raise InputError(f"the numbers from {key[:20]} on have no name")
         if not key.startswith("#"):
-            yield key, " ".join(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell) for cell in cells)
+            value = " ".join(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell) for cell in cells)
+            yield key, re.sub(r"(?<=\d) +[^-+.\d\s].*", "", value)  # less a remark after numbers
 
 
 def _from_table(content: str) -> Any:
     """Return each row under the header's names, or bare numbers if there is no header."""
     values, headings = parse_table(re.sub(r"\[|\],?", "", content).splitlines())
+    rows = values[~np.isnan(values).all(axis=1)]
+    rows = rows.T if rows.shape[1] == 1 else rows
     for _, heading in headings:
         names = re.sub(r"\(.*?\)|.*:|[#%]", "", heading).strip(" ")
         is_delimited = re.search(r"[,;\t]", names)
         cells = re.split(r"[,;\t]" if is_delimited else " +", names)
         has_focal = re.search(r"(?<![a-z])(f_?[xu]|focal)", heading, re.I)
-        is_header = has_focal or (is_delimited and all(cells) and len(values) == 1)
-        rows = values.T if values.shape[1] == 1 else values
+        is_header = has_focal or (is_delimited and all(cells) and len(rows) == 1)
         if is_header and len(cells) == rows.shape[1] > 3:
             return [tuple(zip(cells, row, strict=True)) for row in rows]
         if (has_focal and values.size < 9) or re.search(r"(?i)distor|fisheye|\bk1", heading):
