@@ -92,7 +92,7 @@ def _measured(pictures: list[Photograph], name: str, filmed: bool) -> Turn:
     if turn.doubt > NOTEWORTHY:
         warnings.warn(
             f"{name}: the turn may have been uneven or not quite whole, so its angles are taken "
-            f"to be about {turn.doubt:.0f}° out",
+            f"to be about {turn.doubt:.0f}° out. Pictures named by angle, as 30deg.jpg, avoid that",
             stacklevel=2,
         )
     return turn

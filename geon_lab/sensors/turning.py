@@ -144,7 +144,7 @@ def _pauses(
     at_end = np.minimum(range(len(news)), range(len(news))[::-1]) < 3  # a jolt may come first
     beside[at_end] = 0
     usual = int(np.median(waits)) if filmed else 1
-    margin = len(small) // 8
+    margin, step = len(small) // 8, np.median(apart[news, news - 1])
     paused, reach = np.zeros(len(small), bool), 1 + len(news) // 24
     for k in np.flatnonzero(waits > (PAUSE * beside.clip(usual) if filmed else 1)):
         before, after = (
@@ -163,12 +163,8 @@ def _pauses(
                 start = max(first - margin, 0)
                 from_middle = apart[(first + last) // 2, start : last + 1 + margin]
                 noise = 1.5 * np.median(from_middle[first - start : last + 1 - start])
-                first, last = (
-                    start
-                    + np.flatnonzero(from_middle <= np.clip(noise, 0.7 * same / usual, same))[
-                        [0, -1]
-                    ]
-                )
+                at_rest = from_middle <= max(min(noise, same), step / 2)
+                first, last = start + np.flatnonzero(at_rest)[[0, -1]]
             paused[first + 1 : last + 1] = True
     return paused
 
@@ -178,11 +174,11 @@ def _returns(apart: np.ndarray, same: float, spread: float, filmed: bool) -> Ite
     count, from_first, steps = len(apart), apart[0], np.diagonal(apart, 1)
     shorter = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])  # of a view's two steps
     for k in range(int(np.argmax(from_first > 0.7 * from_first.max())) + 1, count):
-        if from_first[k] > from_first[k - 1 : k + 2].min():
+        late = k > 0.75 * count
+        if from_first[k] > from_first[k - 1 : count if late else k + 2].min():
             continue
         # The far side of a box is like the near one, so a return must be close and must last.
         # Late in the turn there is no such risk.
-        late = k > 0.75 * count
         if filmed:
             least = 0 if k == count - 1 else SHAKE * spread if late else same
             close = np.clip(0.6 * shorter, least, SHAKE * spread)
@@ -191,7 +187,7 @@ def _returns(apart: np.ndarray, same: float, spread: float, filmed: bool) -> Ite
         else:
             close = np.clip(0.3 * shorter, NOISE * spread, SHAKE * spread / (1 if late else 2))
             again = np.diagonal(apart, k) < close[: count - k]
-        if from_first[k] < close[0] and again.mean() >= 0.9:
+        if from_first[k] < min(close[0], close[k]) and again.mean() >= 0.9:
             yield k
 
 
