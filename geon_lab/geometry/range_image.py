@@ -117,31 +117,11 @@ class RangeImage:
         return self.points.shape[0], self.points.shape[1]
 
     def where(self, keep: np.ndarray) -> Self:
-        """Keep the returns of some pixels.
-
-        Parameters
-        ----------
-        keep : ndarray of bool, shape (H, W)
-
-        Returns
-        -------
-        RangeImage
-            A copy, with NaN at every other pixel.
-        """
+        """Return a copy that has returns only where the mask ``keep``, (H, W), is true."""
         return replace(self, points=np.where(keep[..., None], self.points, np.float32(np.nan)))
 
     def crop(self, rows: slice, columns: slice) -> Self:
-        """Cut a window from the image.
-
-        Parameters
-        ----------
-        rows, columns : slice
-
-        Returns
-        -------
-        RangeImage
-            The window. Its points keep their place in space.
-        """
+        """Cut a window from the image. Its points keep their place in space."""
         if self.depth[rows, columns].size == 0:
             raise InputError(
                 f"the crop is empty: rows {rows.start}:{rows.stop} and columns {columns.start}:"
@@ -151,20 +131,7 @@ class RangeImage:
         return type(self)(self.points[rows, columns], **layers)
 
     def save(self, path: str | PathLike[str], **labels: np.ndarray) -> Path:
-        """Write a capture, which `read_range_image` opens.
-
-        Parameters
-        ----------
-        path : str or path
-            The file. ``.npz`` is added to a name without it.
-        **labels : ndarray
-            More arrays to store with it.
-
-        Returns
-        -------
-        Path
-            The file that was written.
-        """
+        """Write a capture with any ``labels``, and return its path, which ends in ``.npz``."""
         path = Path(path)
         if path.suffix.lower() != ".npz":
             path = path.with_name(f"{path.name}.npz")

@@ -116,6 +116,17 @@ def read_labelled_captures(folder: str | PathLike[str]) -> Captures:
         The part that each pixel shows, with 0 for the background.
     shapes : list of dict
         Each part's shape, by its id.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import geon_lab as gl
+    >>> image = gl.load_sample("cone")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = save_labelled_capture(folder, image, np.ones(image.shape, int), {1: "cone"})
+    ...     images, part_maps, shapes = gl.read_labelled_captures(folder)
+    >>> shapes
+    [{1: 'cone'}]
     """
     return _columns(folder, [read_capture(path) for path in _files(folder)])
 
