@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import trimesh
+from imageio_ffmpeg import write_frames
 from PIL import Image
 from timing import Row, median_seconds
 
@@ -24,6 +26,14 @@ def rows() -> Iterator[Row]:
         for image, label, angle in zip(images, labels, angles, strict=True):
             (photo := folder / label / f"{angle:g}.jpg").parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(image).resize((2000, 2000)).save(photo)
+        film, mesh, other = Path(out, "duck.mp4"), Path(out, "ring.stl"), Path(out, "other.npz")
+        frames = toy_photographs(range(0, 360, 2), np.random.default_rng(0), ["duck"]).images
+        options = ["-vf", "fps=30,scale=1920:1080", "-preset", "ultrafast"]
+        writer = write_frames(film, frames[0].shape[:2], fps=15, output_params=options)
+        for frame in [None, *frames]:
+            writer.send(frame)
+        writer.close()
+        trimesh.creation.annulus(0.4, 1, 1, sections=2000).export(mesh)
         commands = {
             "`import geon_lab`": ([sys.executable, "-c", "import geon_lab"], "1 s"),
             "`geon-lab --help`": (["geon-lab", "--help"], "1 s"),
@@ -32,7 +42,18 @@ def rows() -> Iterator[Row]:
                 ["geon-lab", "learn", folder, "--out", saved],
                 "",
             ),
-            "`geon-lab recognize`, one of them": (["geon-lab", "recognize", saved, photo], "3 s"),
+            "`geon-lab learn`, a video of 12 s at 1080p": (
+                ["geon-lab", "learn", film, "--out", other],
+                "",
+            ),
+            "`geon-lab learn`, a mesh of 16,000 faces": (
+                ["geon-lab", "learn", mesh, "--out", other],
+                "10 s",
+            ),
+            "`geon-lab recognize`, one photograph": (
+                ["geon-lab", "recognize", saved, photo],
+                "3 s",
+            ),
         }
         for work, (command, target) in commands.items():
             run = partial(subprocess.run, command, check=True, capture_output=True)

@@ -99,6 +99,8 @@ def files_in(place: str | Path) -> tuple[Path, list[Path]]:
 def read_files(top: Path, files: list[Path], even_turn: bool) -> Photographs:
     """Like `read_photographs`, for some of what `files_in` lists."""
     tables = [path for path in files if path.suffix.lower() == ".csv" and path.parent == top]
+    if len(files) == 1 and files[0].suffix.lower() in (".tsv", ".txt"):
+        tables = files
     if tables and not even_turn:
         if len(tables) > 1:
             several = ", ".join(table.name for table in tables)
@@ -119,8 +121,7 @@ def read_files(top: Path, files: list[Path], even_turn: bool) -> Photographs:
         turns[entry.label, entry.position or ""].append(entry)
     views = []
     with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
-        paths = [entry.path for own in turns.values() for entry in own]
-        read = pool.map(_read, paths)
+        read = pool.map(_read, [entry for own in turns.values() for entry in own])
         for (label, position), own in turns.items():
             found = [next(read) for _ in own]
             for image, angle in _turn(own, found, angles_are_names=not tables):
@@ -130,8 +131,10 @@ def read_files(top: Path, files: list[Path], even_turn: bool) -> Photographs:
     return Photographs(list(images), np.array(labels), np.array(angles) % 360)
 
 
-def _read(path: Path) -> Any:
-    return filmed_turn(path, video.read_frames(path)) if is_video(path) else read_photograph(path)
+def _read(entry: Entry) -> Any:
+    if entry.angle is None and is_video(entry.path):
+        return filmed_turn(entry.path, video.read_frames(entry.path))
+    return read_photograph(entry.path)
 
 
 def _entries(top: Path, files: list[Path], even_turn: bool) -> list[Entry]:
@@ -152,7 +155,7 @@ def _entries(top: Path, files: list[Path], even_turn: bool) -> list[Entry]:
     pictures = [path for path in pictures if path.with_suffix("") not in filmed]
     beside = Counter(path.parent for path in pictures)
     if not even_turn:
-        videos = [path for path in videos if path.parent == top or not beside[path.parent]]
+        videos = [path for path in videos if not beside[path.parent]]
         return names.named(top, pictures) + [placed(path, top, True) for path in videos]
 
     posters = {path.parent for path in videos if beside[path.parent] < FEWEST_SHOTS}

@@ -43,7 +43,7 @@ def measure_turn(pictures: Sequence[np.ndarray], filmed: bool) -> Turn:
     count, small = len(pictures), thumbnails(pictures)
     apart = distances(small)
     if count < 4 or (spread := np.quantile(apart, 0.75)) < STILL:
-        return Turn(np.arange(count), np.arange(count) * 360 / count, 0.0)
+        return Turn(np.arange(count), np.arange(count) * 360 / count, 90.0 * filmed)  # a guess
 
     steps = np.diagonal(apart, 1)
     noise = 6 * np.quantile(steps, 0.05) if filmed else 0.12 * np.quantile(steps, 0.75)

@@ -130,6 +130,10 @@ def test_a_plain_box_turns_once_though_its_halves_are_the_same():
         measure_turn(frames[:45], filmed=True)
 
 
+def test_a_film_in_which_nothing_moves_gives_no_angle():
+    assert measure_turn([drum(0)] * 9, filmed=True).doubt == 90
+
+
 def test_a_blank_side_is_no_pause():
     assert errors(TURN, marks=MARKS[:3] * [0, 1, 1, 1, 1])[0].max() < 4.5
 
