@@ -21,6 +21,7 @@ from geon_lab.primitives.solid_fitting.naming import (
     log_odds,
 )
 from geon_lab.primitives.solid_fitting.segmenting import KINDS
+from geon_lab.primitives.solid_fitting.shapes import FITTED
 
 # A pair is worth a fit if the segmenter's links between the two say "one thing" this often,
 LINKED = 0.2
@@ -81,7 +82,9 @@ def _trials(
         if apart[i, j] > WIDEST_GAP + large.region.width or (large, small) in seen:
             continue
         seen.add((large, small))
-        may_continue = large.fit and (small.shape == large.shape or small.confidence < SURE)
+        # The links span a ball, and a loose fit to one ball would swallow its neighbours.
+        is_open = large.fit and FITTED[large.fit.shape].flat_ends
+        may_continue = is_open and (small.shape == large.shape or small.confidence < SURE)
         if linked[i, j] < LINKED and not may_continue:
             continue
         if linked[i, j] > LINKED or (

@@ -164,7 +164,7 @@ def test_none_of_300_balls_vanishes():
     places = np.mgrid[:20, :15].reshape(2, -1).T * 0.06 - [0.57, 0.42]
     balls = [gl.Sphere(np.array([x, y, 1.0]), 0.024) for x, y in places]
     scene = gl.find_primitives(simulate(balls, [wall(1.024)], StereoModel(), rng=0).image)
-    assert len(scene.parts) > 285
+    assert len(scene.parts) > 295
 
 
 def test_tables_and_walls_are_not_parts():

@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 
 import geon_lab as gl
-from geon_lab.experiments.scenes.recognizer_recipe import calibrate
+from geon_lab.experiments.scenes import recognizer_recipe
 from geon_lab.primitives.migrations import FROM_FORMAT_1
 from geon_lab.primitives.solid_fitting.fitting import fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, survey
@@ -162,7 +162,7 @@ def judges():
     rng = np.random.default_rng(0)
     chances = rng.random(4000)
     rows = [{"chance": [chance], "constant": [1]} for chance in chances]
-    return Judges(members=1).fit({"is_part": (rows, rng.random(4000) < chances)})
+    return Judges((16,), members=1).fit({"is_part": (rows, rng.random(4000) < chances)})
 
 
 def test_a_judge_learns_probabilities_and_ignores_what_never_varied(judges):
@@ -177,9 +177,11 @@ def test_a_judge_reads_its_evidence_by_name_or_refuses(judges):
         judges.probabilities("is_part", [{"odds": [0.2], "constant": [1]}])
 
 
-def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path):
+def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path, monkeypatch):
+    monkeypatch.setattr(recognizer_recipe, "JUDGING_ROUNDS", (0.5, 1.0))
+    monkeypatch.setattr(recognizer_recipe, "Judges", lambda: Judges((16,), rounds=2, members=1))
     recognizer = gl.PrimitiveRecognizer.load()
-    calibrate(recognizer, scenes=100)
+    recognizer_recipe.calibrate(recognizer, scenes=12)
     recognizer.save(tmp_path / "mine.npz")
     found = gl.PrimitiveRecognizer.load(tmp_path / "mine.npz").find(truth.image)
     assert found.to_json() == recognizer.find(truth.image).to_json()
