@@ -14,6 +14,7 @@ from manifold3d import Manifold
 
 from geon_lab.errors import InputError
 from geon_lab.geometry.solids import Mesh
+from geon_lab.sensors.names import MESH_SUFFIXES
 
 # The first digit of a label is the part, and the second its rest position.
 PART_NAMES = {1: "socket 1", 2: "socket 2", 3: "bracket 1", 4: "bracket 2"}
@@ -26,7 +27,6 @@ BRACKET_RESTS = ((0, 0, 0), (-90, 0, 0), (0, 90, 0))
 # match its least expected pose error, 16.1°. `benchmarks/run accuracy parts` repeats the search.
 SOCKET_DIFFERENCE = 0.35
 
-MESH_SUFFIXES = (".stl", ".obj", ".ply")
 MOST_FACES, CELLS = 200_000, 160  # a larger mesh is simplified on a grid as fine as its pictures
 
 

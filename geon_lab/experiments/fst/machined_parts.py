@@ -21,7 +21,7 @@ from geon_lab.trajectories.recognizer import ViewRecognizer
 CALIBRATION_VIEWS = 30  # of each class
 IMAGE_SIZE = 160  # pixels a side; a part then about fills the paper's frame of 128
 PUBLISHED_RUNS = {"Figure 4": (11, 125), "Figure 6": (12, 95)}  # the class, and its first angle
-SIGMA_FACTORS = (1.2, 1, 0.85, 0.7, 0.6, 0.5, 0.4)
+SIGMA_FACTORS = (1.2, 1, 0.85, 0.7, 0.5)
 
 
 class Look(NamedTuple):
@@ -142,7 +142,7 @@ def sigma_trade_off(
 ) -> pd.DataFrame:
     """Scale σ; return Figure 5's lowest point, and the share of runs that end right in two looks.
 
-    ``shoot`` photographs a class at an angle. Every σ gets the same photographs and stored views.
+    ``shoot`` photographs a class at an angle. Every σ gets the same photographs.
     """
     seen = functools.cache(lambda label, angle, draw: recognizer.describe([shoot(label, angle)])[0])
     scaled, fst, rows = copy.deepcopy(recognizer), recognizer.fst_, {}
@@ -158,7 +158,8 @@ def sigma_trade_off(
 
     for factor in SIGMA_FACTORS:
         scaled.likelihood_.sigma_ = sigma = factor * recognizer.likelihood_.sigma_
-        errors = expected_pose_errors(fst, 12, sigma, 600, np.random.default_rng(seed))
+        scaled.planner_.fit(fst, sigma)
+        errors = expected_pose_errors(fst, 12, sigma, 1000, np.random.default_rng(seed))
         best = fst.angles_[fst.vertices_of(12)][errors.argmin()]
         rows[factor] = {"least error": errors.min(), "best view": best} | {
             name: np.mean([ends_right(*start, draw) for draw in range(n_draws)])
