@@ -143,7 +143,7 @@ class Turntable:
         image = np.zeros((self.size, self.size))
         if columns.any() and rows.any():
             surface = look(self.caster, eye, axes, slopes[columns, 0], slopes[rows, 1])
-            body, gloss = shade(self.caster, surface, np.float32(lamp @ axes), rest[2], METAL)
+            body, gloss = shade(self.caster, surface, lamp.astype("f4") @ axes, rest[2], METAL)
             patch = np.zeros(surface.ids.shape)
             patch[surface.ids > 0] = (body + gloss).ravel()
             image[np.ix_(rows, columns)] = patch
