@@ -51,6 +51,12 @@ class Belief:
     log_evidence, log_squared : ndarray
         For each trajectory and angle, sums over the views of the log-likelihoods and of the
         logarithms of the squared distances. The next view adds to them.
+    features : ndarray
+        A row for each view so far.
+    color_share : float or None
+        How much of their squared distance from the trajectory lies in colour, if that can be told.
+    n_objects : int
+        How many objects an unknown picture seems to show; otherwise 1.
     cutout : ndarray or None
         The object in the latest view, as it was framed; None from ``observe_features``.
     album : Album
@@ -71,7 +77,10 @@ class Belief:
     positions: np.ndarray
     log_evidence: np.ndarray
     log_squared: np.ndarray
+    features: np.ndarray
     album: Album
+    color_share: float | None = None
+    n_objects: int = 1
     cutout: np.ndarray | None = None
     known: bool = True
     misfit: float = np.nan
@@ -156,6 +165,8 @@ class Belief:
         answer = f"{self.label}{where} at {angle_text(self.angle)} ± {self.uncertainty:.1f}°"
         if self.known:
             answer += f", confidence {self.confidence:.3f}"
+        elif self.n_objects > 1:
+            answer = f"unknown (the picture seems to show {self.n_objects} objects)"
         else:
             answer = f"unknown (nearest: {answer})"
         return answer if self.next_turn is None else f"{answer}; turn {self.next_turn:+z.1f}°"

@@ -12,6 +12,8 @@ from geon_lab.trajectories.positions import Trajectories
 MOST_TRIALS = 600  # more would only take longer
 N_RIVALS = 3  # classes kept beside a trial's own
 N_FOLDS = 4  # a left-out vertex keeps both of its neighbours
+# Of the features' squared length: about one view in twenty of unrelated objects lies nearer.
+FAR, FAR_FROM_RENDERS = 0.11, 0.085
 
 Traced = tuple[np.ndarray, int, float | None]  # a view's trace, its object's number, its angle
 
@@ -59,9 +61,16 @@ def left_out_views(fst: Trajectories) -> Iterator[Traced]:
             yield trace, fst.objects_[fst.owners_[vertex]], fst.angles_[vertex]
 
 
-def view_spread(fst: FSTClassifier) -> float:
+def far_distances(fst: Trajectories) -> np.ndarray:
+    """Return the squared distance from each trajectory at which unrelated objects begin."""
+    lengths = np.bincount(fst.owners_, np.square(fst.vertices_).sum(axis=1))
+    return np.where(fst.rendered_, FAR_FROM_RENDERS, FAR) * lengths / np.bincount(fst.owners_)
+
+
+def view_spread(fst: Trajectories) -> float:
     """Return how much a usual object's features vary as it turns, as a squared distance."""
-    spreads = [fst.vertices_[fst.vertices_of(label)].var(axis=0).sum() for label in fst.classes_]
+    turns = np.flatnonzero(~fst.rendered_ | fst.rendered_.all())  # photographs, if there are any
+    spreads = [fst.vertices_[fst.owners_ == turn].var(axis=0).sum() for turn in turns]
     # Objects that look the same from all sides would otherwise leave no room for noise.
     floor = 0.03 * mean_square(fst) + 1e-9
     return float(max(np.median(spreads), floor))

@@ -11,7 +11,7 @@ from geon_lab.storage import Migration
 from geon_lab.trajectories.album import Album
 from geon_lab.trajectories.checks import UNUSUAL, Featureless, SecondLook, Strangers
 from geon_lab.trajectories.checks.strangers import N_SECTORS
-from geon_lab.trajectories.planning import BestViewPlanner
+from geon_lab.trajectories.planning import BestViewPlanner, RivalPlanner
 from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.thresholding import ThresholdCutout
 
@@ -25,6 +25,8 @@ def migrations(recognizer: type[BaseEstimator]) -> dict[int, dict[str, Migration
         k + 1: {"ViewRecognizer": partial(_rebuilt, recognizer, steps[k:])}
         for k in range(len(steps))
     }
+    for stages in table.values():  # it gave up when only near angles were left as rivals
+        stages["RivalPlanner"] = partial(_rebuilt, partial(RivalPlanner, nearby=0), [])
     # It always gave up on a pose that no view could tell.
     table[1]["BestViewPlanner"] = partial(_rebuilt, partial(BestViewPlanner, give_up_above=70), [])
     return table
@@ -62,10 +64,12 @@ def _from_format_2(parameters: Fields, learned: Fields) -> None:
 
 def _from_format_3(parameters: Fields, learned: Fields) -> None:
     """Each object had one position, photographed at angles that were taken as exact."""
-    if isinstance(old := learned["fst_"], Trajectories):
-        return
+    old = learned["fst_"]
     fst, n = Trajectories(), len(old.classes_)
     vars(fst).update(vars(old), labels_=old.classes_, objects_=np.arange(n), split_=0)
     fst.positions_, fst.rendered_ = np.full(n, ""), np.full(n, False)
     fst.angle_doubts_ = np.zeros(n)
+    for check in learned["checks_"]:
+        if isinstance(check, Strangers):  # fitting colours excused nothing
+            check.far_, check.rendered_, check.has_twin_ = np.zeros(n), *np.full((2, n), False)
     learned.update(fst_=fst, render_features_=None)

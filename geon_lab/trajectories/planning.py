@@ -93,6 +93,8 @@ class RivalPlanner(BaseEstimator):
         How many rivals are weighed.
     n_views : int
         How many stored views are considered, at most.
+    nearby : float
+        Any further view helps against a rival that is within so many degrees of the best angle.
 
     Attributes
     ----------
@@ -100,9 +102,10 @@ class RivalPlanner(BaseEstimator):
         The noise against which differences are measured.
     """
 
-    def __init__(self, n_rivals: int = 6, n_views: int = 12) -> None:
+    def __init__(self, n_rivals: int = 6, n_views: int = 12, nearby: float = 20) -> None:
         self.n_rivals = n_rivals
         self.n_views = n_views
+        self.nearby = nearby
 
     def fit(self, fst: FSTClassifier, sigma: float) -> Self:
         """Note the noise; nothing else is prepared."""
@@ -126,7 +129,9 @@ class RivalPlanner(BaseEstimator):
         # separation[rival, turn] = ‖f_rival(θ_rival + turn) − f_best(θ_best + turn)‖² / σ²
         separation = np.array([np.einsum("ij,ij->i", gap, gap) for gap in gaps]) / self.sigma_**2
         stakes = np.array([stake for *_, stake in rivals])
-        if stakes[separation.max(axis=1) > 1].sum() < 0.1 * stakes.sum():
+        best = fst.classes_[belief.trajectory]
+        near = [c == best and angle_error(a, belief.angle) < self.nearby for c, a, _ in rivals]
+        if stakes[(separation.max(axis=1) > 1) | near].sum() < 0.1 * stakes.sum():
             return None  # the rivals that matter look the same from every side
         # The logarithm prefers a view that parts all rivals to one that parts a single rival far.
         gain = stakes @ np.log1p(separation) * (0.8 + 0.2 * np.minimum(novelty / 45, 1))

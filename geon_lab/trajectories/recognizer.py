@@ -22,10 +22,10 @@ from geon_lab.trajectories.angles import on_circle
 from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
 from geon_lab.trajectories.checks import default_checks
-from geon_lab.trajectories.cutout import NetworkCutout
+from geon_lab.trajectories.cutout import NetworkCutout, count_objects
 from geon_lab.trajectories.cutout.rooms import Room
 from geon_lab.trajectories.eigenspace import KLFeatures
-from geon_lab.trajectories.framing import cut_frames, frame_pictures, named_pictures
+from geon_lab.trajectories.framing import cut_frames, frame_pictures, named_pictures, object_pixels
 from geon_lab.trajectories.fst import FSTClassifier
 from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
@@ -379,7 +379,9 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         """
         frames = self._frames([image])
         belief = self.observe_features(self._features(frames)[0], after, turn)
-        return dataclasses.replace(belief, cutout=cut_frames(frames)[0])
+        cutout = cut_frames(frames)[0]
+        n_objects = 1 if belief.known else count_objects(object_pixels(cutout))
+        return dataclasses.replace(belief, cutout=cutout, n_objects=n_objects)
 
     def observe_features(
         self, x: np.ndarray, after: Belief | None = None, turn: float | None = None
@@ -405,6 +407,12 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         if after is not None and len(after.objects) != len(self.fst_.objects_):
             raise ValueError("that belief is about other objects; start again without after=")
         belief = self._believe(x, after, turn or 0)
+        if hasattr(features := self.stage("features"), "color_share"):
+            expected = self.fst_.point_at(self.fst_.classes_[belief.trajectory], belief.seen_angles)
+            share = features.color_share(
+                (belief.features - expected)[:, : self.fst_.split_ or None]
+            )
+            belief = dataclasses.replace(belief, color_share=share)
         for check in self.checks_:
             belief = check.review(belief)
         belief = self._widened(belief, 0)  # a check may have raised the uncertainty
@@ -546,6 +554,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             objects=objects,
             positions=self.fst_.positions_,
             labels=self.classes_,
+            features=np.vstack([x] if after is None else [after.features, x]),
             album=self.album_,
             log_evidence=log_evidence,
             log_squared=log_squared if after is None else log_squared + after.log_squared,

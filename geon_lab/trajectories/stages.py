@@ -32,7 +32,8 @@ class Features(Protocol):
     """Turns frames into feature vectors: any scikit-learn transformer.
 
     If it, or any step inside it, has ``wants_uncut = True``, then each row holds a second frame
-    that keeps the background.
+    that keeps the background. If it has a `LightProofFeatures.color_share`, then `Strangers`
+    forgives more in views whose colours fit.
     """
 
     def fit_transform(self, frames: np.ndarray, labels: Any) -> np.ndarray:

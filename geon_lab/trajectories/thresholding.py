@@ -35,11 +35,14 @@ class ThresholdCutout(BaseEstimator):
         if areas.max() < SMALLEST_OBJECT:
             raise ValueError(EMPTY)
         solid = (areas > 0.05 * areas.max()).take(regions)  # specks go
-        # What the outside cannot reach is a patch of the object that matches the background.
-        # `ndimage.binary_fill_holes` finds the same, but takes three times as long.
-        gaps, _ = ndimage.label(np.pad(~solid, 1, constant_values=True))
-        inside[:] = gaps[1:-1, 1:-1] != gaps[0, 0]
+        inside[:] = filled(solid)  # a hole is a patch of the object that matches the background
         return mask
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """As `ndimage.binary_fill_holes` does, in a third of the time."""
+    gaps, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
+    return gaps[1:-1, 1:-1] != gaps[0, 0]
 
 
 def border_of(planes: np.ndarray) -> np.ndarray:

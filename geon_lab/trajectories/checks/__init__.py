@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from geon_lab.trajectories.angles import angle_error
 from geon_lab.trajectories.bayes import BLIND_GUESS, posterior_from
 from geon_lab.trajectories.belief import Belief
-from geon_lab.trajectories.calibration import Trials, mean_square
+from geon_lab.trajectories.calibration import Trials, far_distances, mean_square
 from geon_lab.trajectories.checks.strangers import Strangers
-from geon_lab.trajectories.fst import FSTClassifier
+from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.stages import Check
 
 SENSOR_NOISE = 0.008  # of the features' squared length: views that vary less may differ by noise
@@ -28,11 +28,11 @@ class Featureless(BaseEstimator, Check):
 
     Attributes
     ----------
-    featureless_ : ndarray of bool, shape (n_classes,)
+    featureless_ : ndarray of bool, shape (n_trajectories,)
         Which objects are like that.
     """
 
-    def fit(self, fst: FSTClassifier) -> None:
+    def fit(self, fst: Trajectories) -> None:
         """Find the featureless objects."""
         faint = SENSOR_NOISE * mean_square(fst)
         self.featureless_ = np.zeros(len(fst.classes_), bool)
@@ -83,16 +83,16 @@ class UnlearnedAngle(BaseEstimator, Check):
 
     Attributes
     ----------
-    limits_ : ndarray, shape (n_classes,)
+    limits_ : ndarray, shape (n_trajectories,)
         The squared distance beyond which a view is off an object's trajectory.
-    closed_ : ndarray of bool, shape (n_classes,)
+    closed_ : ndarray of bool, shape (n_trajectories,)
         Which trajectories go all the way round.
     light_, noise_ : float
         The squared distances that are allowed for other light (on a closed trajectory), and for a
         calibrated camera's faults.
     """
 
-    def fit(self, fst: FSTClassifier) -> None:
+    def fit(self, fst: Trajectories) -> None:
         """Set the limits by the segments: a view between two vertices lies nearer than either."""
         lengths = [
             fst.squared_lengths_[fst.owners_[fst.tails_] == k] for k in range(len(fst.classes_))
@@ -101,7 +101,9 @@ class UnlearnedAngle(BaseEstimator, Check):
         # Beyond the ends of an open trajectory lie views of the object itself, so be stricter.
         strict = np.array([np.median(own) / 2 for own in lengths])
         limits = np.where(self.closed_, [own.max() for own in lengths], strict)
-        self.limits_ = np.maximum(limits, 2 * SENSOR_NOISE * mean_square(fst))
+        # No photograph is as near to a render as the next render is.
+        floors = np.where(fst.rendered_, far_distances(fst), 2 * SENSOR_NOISE * mean_square(fst))
+        self.limits_ = np.maximum(limits, floors)
 
     def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
         """Leave room for other light, and for a calibrated camera's faults."""

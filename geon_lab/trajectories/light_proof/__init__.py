@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from geon_lab.trajectories.framing import cut_frames
 from geon_lab.trajectories.light_proof.relighting import CHANGES, changed_frame
 from geon_lab.trajectories.light_proof.shrinking import FLOOR, Shrinking
-from geon_lab.trajectories.light_proof.surface import surface_histograms
+from geon_lab.trajectories.light_proof.surface import COLOR_BINS, N_BINS, surface_histograms
 
 COPIES_AN_OBJECT = 72  # each change three times in each direction
 FEWEST_COPIES, MOST_COPIES = 288, 3600  # in one call; the second bounds the time
@@ -69,6 +69,13 @@ class LightProofFeatures(TransformerMixin, BaseEstimator):
         """Add the directions in which further views move."""
         histograms = self.shrinking_.inverse_transform(old_features)
         return self.shrinking_.partial_fit(*self._copies(frames, None)).transform(histograms)
+
+    def color_share(self, misses: np.ndarray) -> float | None:
+        """Return the share of these differences' squares that lies in colour, if they are ours."""
+        squares = np.square(misses).sum(axis=0)
+        if len(squares) != N_BINS:
+            return None
+        return float(squares[COLOR_BINS].sum() / (squares.sum() + 1e-12))
 
     def _histograms(self, views: np.ndarray) -> np.ndarray:
         weights = self.direction, self.contrast, self.texture, self.color, self.brightness

@@ -18,6 +18,7 @@ REACH = 2.1  # standard deviations from the centre to the square's edge; a disc 
 RIM = 2  # pixels of the frame
 HIGHLIGHTS = 0.97  # the quantile of brightness that stands for the exposure
 BANDS = 10
+N_BINS, COLOR_BINS = 1701, slice(964, 1621)  # of the histograms, set end to end
 
 
 def surface_histograms(
@@ -29,7 +30,7 @@ def surface_histograms(
     brightness: float,
 ) -> dict[str, np.ndarray]:
     """Count a framed object's histograms, by name; each kind has a weight in squared distances."""
-    colors, cover = _stretched(frame)
+    colors, cover = _colors_and_cover(frame)
     inside = cover >= cover.max() / 2
     colors /= 1 + _highlights(colors.max(axis=0)[inside])
     gray = colors.mean(axis=0)
@@ -41,7 +42,7 @@ def surface_histograms(
     directions = voting.direction_votes(np.sqrt(steepness), dx, dy, 12)
     dx, dy = voting.slopes(log_gray)
     octaves = np.log2(np.maximum(np.sqrt(dx**2 + dy**2) / NOISE, 1))
-    contrasts = voting.votes(_eroded(cover > 0.3, 1), 1.6 * octaves, 10)
+    contrasts = voting.votes(eroded(cover > 0.3, 1), 1.6 * octaves, 10)
     # Patterns are read after smoothing, so that a softer lens finds the same ones.
     smooth, share = ndimage.gaussian_filter([log_gray * cover, cover], 1.2, axes=(1, 2))
     patterns = voting.pattern_votes(cover, np.pad(smooth / (share + 1e-3), 2, "edge"), NOISE)
@@ -61,30 +62,38 @@ def surface_histograms(
     }
 
 
-def _stretched(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the object's three colours in the square, and how much of each pixel it covers."""
-    mask = object_pixels(frame)
+def moments(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centre of a frame's mask and its standard deviations, across and down."""
     places = np.arange(FRAME) + 0.5
     profiles = np.array([mask.sum(axis=0), mask.sum(axis=1)]) / mask.sum()
     center = profiles @ places
-    reach = REACH * np.sqrt(profiles @ places**2 - center**2 + 1)
-    core = _eroded(mask, RIM)
+    return center, np.sqrt(profiles @ places**2 - center**2 + 1)
+
+
+def stretched(picture: Image.Image, center: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Stretch what lies within reach of the centre to the square; beyond the picture is 0."""
+    corners = np.concatenate([center - reach, center + reach])
+    origin, end = np.floor(corners[:2]), np.ceil(corners[2:])
+    box = (*corners - np.tile(origin, 2),)
+    square = picture.crop((*origin, *end)).resize((SIDE, SIDE), Image.Resampling.BILINEAR, box)
+    return np.asarray(square, np.float32)
+
+
+def _colors_and_cover(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the object's three colours in the square, and how much of each pixel it covers."""
+    mask = object_pixels(frame)
+    center, spread = moments(mask)
+    core = eroded(mask, RIM)
     mask = core if core.sum() > mask.sum() / 4 else mask  # a thin object is all rim
     picture = Image.fromarray(frame)
     picture.putalpha(Image.fromarray(mask))
     # Colours are multiplied by the cover before they are resampled, so that no black seeps in.
-    corners = np.concatenate([center - reach, center + reach])
-    origin, end = np.floor(corners[:2]), np.ceil(corners[2:])
-    picture = picture.convert("RGBa").crop((*origin, *end))
-    picture = picture.resize(
-        (SIDE, SIDE), Image.Resampling.BILINEAR, (*corners - np.tile(origin, 2),)
-    )
-    planes = np.moveaxis(np.asarray(picture), 2, 0).astype(np.float32, order="C")
+    planes = np.moveaxis(stretched(picture.convert("RGBa"), center, REACH * spread), 2, 0).copy()
     cover = np.maximum(planes[3], 1e-3) / 255
     return planes[:3] / np.maximum(cover, 0.05), cover
 
 
-def _eroded(mask: np.ndarray, pixels: int) -> np.ndarray:
+def eroded(mask: np.ndarray, pixels: int) -> np.ndarray:
     """As `ndimage.binary_erosion` does, in a tenth of the time."""
     for _ in range(pixels):
         inner = (
