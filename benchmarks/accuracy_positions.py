@@ -189,12 +189,9 @@ def photograph_tests(views: Path) -> dict[str, list[tuple[pd.DataFrame, pd.DataF
     }
 
 
-def all_rows(views: Path, peers: bool = True) -> Iterator[dict]:
-    """Yield the table's rows; without ``peers``, only those of the defaults."""
-    images, labels, angles = read_photographs(views / "eth-80")
-    strangers = table(images[::3])
-    yield from look_alike_rows(table(images, label=labels, angle=angles))
-    yield from socket_rows()
+def main_rows(views: Path, peers: bool = True) -> Iterator[dict]:
+    """Yield the rows for heights, lamps and meshes; without ``peers``, only the defaults'."""
+    strangers = table(read_photographs(views / "eth-80").images[::3])
     for test, pairs in photograph_tests(views).items():
         makers = {"defaults": lambda learned: ours(ViewRecognizer(), learned)}
         makers |= {PEER: lambda learned: peer(learned, strangers)} if peers else {}
@@ -209,7 +206,9 @@ def main() -> None:
     views = data_folder() / "views"
     if not all((views / name).is_dir() for name in ("cad", "turns", "lights", "eth-80")):
         sys.exit(f"This needs cad, turns, lights and eth-80 in {views}")
-    scored = pd.DataFrame(all_rows(views)).round(4)
+    images, labels, angles = read_photographs(views / "eth-80")
+    look_alikes = look_alike_rows(table(images, label=labels, angle=angles))
+    scored = pd.DataFrame([*look_alikes, *socket_rows(), *main_rows(views)]).round(4)
     scored.to_csv(table_path("views_positions"), index=False)
     print(scored.to_string(index=False))
 

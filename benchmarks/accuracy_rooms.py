@@ -1,16 +1,17 @@
 """Score the view recogniser on photographs from ordinary rooms, and under changed conditions.
 
-Run as ``benchmarks/run accuracy rooms``. It needs ``eth-80``, ``lab``, ``lights`` and COIL-100 in
-the data folder's ``views``, and writes three committed tables.
+Run as ``benchmarks/run accuracy rooms``. It needs ``eth-80``, ``lab`` and COIL-100 in the data
+folder's ``views``, and writes three committed tables. With ``defaults`` after it, the rows that
+need PyTorch stay as they are.
 """
 
 import copy
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from accuracy_views import TABLES, write
 from changes import CHANGES, OTHER_CHANGES, changed
 from dinov2_tokens import dinov2, pretrained_features, uncut_tokens
 from sklearn.metrics import pairwise_distances_argmin
@@ -25,7 +26,7 @@ from geon_lab.trajectories.light_proof import LightProofFeatures
 from geon_lab.trajectories.light_proof.histograms import HistogramFeatures
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
-TABLES = Path(__file__).parent / "tables"
+ROOMS = {"ETH-80": "eth-80", "lab": "lab"}
 N_VIEWS = 8  # of COIL, to learn from
 NETWORK_STEP = 13  # DINOv2 is slow, so it and `pretrained()` see every 13th changed photograph
 CALIBRATION_STEP = 7  # every 7th changed view of the learned objects goes to `calibrate`
@@ -38,7 +39,7 @@ def chosen(photographs: Photographs, which: np.ndarray) -> Photographs:
     return Photographs([images[k] for k in np.flatnonzero(which)], labels[which], angles[which])
 
 
-def room_rows(photographs: Photographs) -> Iterator[dict]:
+def room_rows(photographs: Photographs, peers: bool = True) -> Iterator[dict]:
     """Learn every second view, and test on the others."""
     images, labels, _ = photographs
     remembered = {}
@@ -46,7 +47,7 @@ def room_rows(photographs: Photographs) -> Iterator[dict]:
     def both(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if (key := used.tobytes()) not in remembered:
             cutout = NetworkCutout().partial_fit(*chosen(photographs, used)[:2])
-            frames = frame_objects(images, uncut=True, cutout=cutout)
+            frames = frame_objects(images, uncut=peers, cutout=cutout)
             features = LightProofFeatures().fit(frames[used], labels[used])
             remembered[key] = frames, features.transform(frames)
         return remembered[key]
@@ -57,13 +58,10 @@ def room_rows(photographs: Photographs) -> Iterator[dict]:
         return pretrained_features(ours, labels, used).join(ours, histograms)
 
     plain = HistogramFeatures().transform(frame_objects(images))
-    methods = {
-        PLAIN: lambda _: plain,
-        "defaults": lambda used: both(used)[1],
-        "pretrained": joined,
-    }
-    tokens = dinov2(images)[0]
-    yield {"method": PEER} | turntable.nearest_view_scores(photographs, lambda _: tokens, None)
+    methods = {"defaults": lambda used: both(used)[1], PLAIN: lambda _: plain}
+    if peers:
+        methods["pretrained"], tokens = joined, dinov2(images)[0]
+        yield {"method": PEER} | turntable.nearest_view_scores(photographs, lambda _: tokens, None)
     for method, describe in methods.items():
         runs, halved = (
             turntable.active_runs(ViewRecognizer(), photographs, describe, None, every)
@@ -72,63 +70,59 @@ def room_rows(photographs: Photographs) -> Iterator[dict]:
         yield {"method": method} | turntable.summarize(runs) | turntable.unknown_scores(halved)
 
 
-def light_row(photographs: Photographs) -> dict:
-    """Learn each object under one real lamp, and show it under the others."""
-    turn = np.unique(photographs.angles)
-    beliefs, truth = [], []
-    for lamp in turn:
-        images, labels, _ = chosen(photographs, photographs.angles == lamp)
-        fitted = ViewRecognizer().fit(images, labels, np.zeros(len(labels)))
-        others = chosen(photographs, photographs.angles != lamp)
-        beliefs += map(fitted.observe, others.images)
-        truth += list(others.labels)
-    right = np.array([belief.label for belief in beliefs]) == truth
-    known = np.array([belief.known for belief in beliefs])
-    sure = known & [belief.confidence >= 0.95 for belief in beliefs]
-    scores = {"accuracy": right.mean(), "flagged_at_first": 1 - known.mean()}
-    return {"method": "defaults", "wrong_when_sure": 1 - right[sure].mean()} | scores
+def one_look(answers: pd.DataFrame, truth: Photographs) -> dict[str, float]:
+    right = answers["label"] == truth.labels
+    named, errors = right & answers["known"], angle_error(answers["angle"], truth.angles)
+    return {
+        "accuracy": named.mean(),
+        "nearest_right": right.mean(),
+        "pose_error": errors[named].mean(),
+    }
 
 
-def one_look(named: np.ndarray, angles: np.ndarray, truth: Photographs) -> dict[str, float]:
-    right = named == truth.labels
-    return {"accuracy": right.mean(), "pose_error": angle_error(angles, truth.angles)[right].mean()}
-
-
-def change_rows(coil: Photographs) -> Iterator[dict]:
+def change_rows(coil: Photographs, names: Iterable[str], peers: bool = True) -> Iterator[dict]:
     """Learn clean views, and test on changed ones; a row for each change, method and split."""
     images, labels, angles = coil
-    clean = frame_objects(images, uncut=True, cutout=NetworkCutout())
-    peer_tokens, our_tokens = dinov2(images)[0], uncut_tokens(clean, images)
-    splits = []
-    for used in turntable.training_masks(labels, angles, N_VIEWS):
-        fitted = ViewRecognizer().fit(*chosen(coil, used))
-        stage = pretrained_features(our_tokens, labels, used)
-        joined = stage.join(our_tokens, fitted.features_.transform(clean))[used]
-        pretrained = ViewRecognizer().fit_features(joined, labels[used], angles[used])
-        splits.append((used, fitted, stage, pretrained))
-    few = np.arange(len(labels)) % NETWORK_STEP == 0
-    for name in CHANGES | OTHER_CHANGES:
+    splits = [
+        (used, ViewRecognizer().fit(*chosen(coil, used)))
+        for used in turntable.training_masks(labels, angles, N_VIEWS)
+    ]
+    for name in names:
         print(name, file=sys.stderr)
-        test = Photographs(changed(images, name), labels, angles)
-        frames = frame_objects(test.images, uncut=True, cutout=NetworkCutout())
-        sample = chosen(test, few).images
-        theirs, ours = dinov2(sample)[0], uncut_tokens(frames[few], sample)
-        for used, fitted, stage, pretrained in splits:
-            row, new = {"change": name, "main": name in CHANGES}, ~used[few]
-            features, truth = fitted.features_.transform(frames), chosen(test, few & ~used)
-            runs = turntable.runs_of(fitted, features, test, used).assign(split=0)
-            yield row | {"method": "defaults"} | turntable.summarize(runs)
-            nearest = pairwise_distances_argmin(theirs[new], peer_tokens[used])
-            yield (
-                row
-                | {"method": PEER}
-                | one_look(labels[used][nearest], angles[used][nearest], truth)
-            )
-            beliefs = map(pretrained.observe_features, stage.join(ours, features[few])[new])
-            named, turned = zip(*((belief.label, belief.angle) for belief in beliefs), strict=True)
-            yield (
-                row | {"method": "pretrained"} | one_look(np.array(named), np.array(turned), truth)
-            )
+        test, row = Photographs(changed(images, name), labels, angles), {"change": name}
+        frames = frame_objects(test.images, uncut=peers, cutout=NetworkCutout())
+        row["main"] = name in CHANGES
+        for used, fitted in splits:
+            runs = turntable.runs_of(fitted, fitted.features_.transform(frames), test, used)
+            yield row | {"method": "defaults"} | turntable.summarize(runs.assign(split=0))
+            if peers:
+                yield from (row | more for more in network_rows(coil, test, frames, used, fitted))
+
+
+def network_rows(
+    coil: Photographs,
+    test: Photographs,
+    frames: np.ndarray,
+    used: np.ndarray,
+    fitted: ViewRecognizer,
+) -> Iterator[dict]:
+    """Score DINOv2 and `pretrained()` on a sample of one split's changed views."""
+    images, labels, angles = coil
+    few = np.arange(len(labels)) % NETWORK_STEP == 0
+    sample, truth, new = chosen(test, few).images, chosen(test, few & ~used), ~used[few]
+    nearest = pairwise_distances_argmin(dinov2(sample)[0][new], dinov2(images)[0][used])
+    answers = {"label": labels[used][nearest], "angle": angles[used][nearest], "known": True}
+    yield {"method": PEER} | one_look(pd.DataFrame(answers), truth)
+
+    learned = chosen(coil, used)
+    clean = frame_objects(learned.images, uncut=True, cutout=NetworkCutout())
+    tokens, histograms = uncut_tokens(clean, learned.images), fitted.features_.transform
+    stage = ViewRecognizer.pretrained().features.fit_tokens(tokens, learned.labels)
+    pretrained = ViewRecognizer().fit_features(stage.join(tokens, histograms(clean)), *learned[1:])
+    shown = stage.join(uncut_tokens(frames[few], sample), histograms(frames[few]))[new]
+    answers = [(b.label, b.angle, b.known) for b in map(pretrained.observe_features, shown)]
+    table = pd.DataFrame(answers, columns=["label", "angle", "known"])
+    yield {"method": "pretrained"} | one_look(table, truth)
 
 
 def calibration_rows(coil: Photographs) -> Iterator[dict]:
@@ -147,29 +141,23 @@ def calibration_rows(coil: Photographs) -> Iterator[dict]:
             yield {"change": name, "after": method} | turntable.unknown_scores(runs)
 
 
-def write(name: str, table: pd.DataFrame) -> None:
-    table.round(4).to_csv(TABLES / f"{name}.csv", index=False)
-    print(table.round(3).to_string(index=False), flush=True)
-
-
-def main() -> None:
-    views = data_folder() / "views"
+def main(only: str | None = None) -> None:
+    views, peers = data_folder() / "views", only != "defaults"
     coil_folder = turntable.coil_folders().get("COIL-100")
-    if not coil_folder or not all((views / name).is_dir() for name in ("eth-80", "lab", "lights")):
-        sys.exit(f"This needs eth-80, lab, lights and COIL-100 in {views}")
-    rooms = {
-        "ETH-80": room_rows(read_photographs(views / "eth-80")),
-        "lab": room_rows(read_photographs(views / "lab", even_turn=True)),
-        "lights": [light_row(read_photographs(views / "lights", even_turn=True))],
-    }
-    rows = [{"data": name} | row for name, scored in rooms.items() for row in scored]
-    write("views_rooms", pd.DataFrame(rows))
+    if not coil_folder or not all((views / name).is_dir() for name in ("eth-80", "lab")):
+        sys.exit(f"This needs eth-80, lab and COIL-100 in {views}")
+    for name, folder in ROOMS.items():
+        rows = room_rows(read_photographs(views / folder, even_turn=name == "lab"), peers)
+        write(TABLES / "views_rooms.csv", pd.DataFrame(rows).assign(data=name), ["data", "method"])
     coil = read_photographs(coil_folder)
-    write("views_calibrated", pd.DataFrame(calibration_rows(coil)))
-    by_split = pd.DataFrame(change_rows(coil)).drop(columns="worst_split_accuracy")
+    write(
+        TABLES / "views_calibrated.csv", pd.DataFrame(calibration_rows(coil)), ["change", "after"]
+    )
     keys = ["change", "main", "method"]
-    write("views_changes", by_split.groupby(keys, sort=False, as_index=False).mean())
+    by_split = pd.DataFrame(change_rows(coil, CHANGES | OTHER_CHANGES, peers))
+    means = by_split.drop(columns="worst_split_accuracy").groupby(keys, as_index=False).mean()
+    write(TABLES / "views_changes.csv", means, keys)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,6 +1,6 @@
 """Measure what the view recogniser's planner, likelihood and checks gain, by taking each out.
 
-Run as ``benchmarks/run accuracy stages``. It needs ``eth-80`` in the data folder's ``views``.
+Run as ``benchmarks/run accuracy stages``. It needs ``eth-80`` and COIL-100 in the data folder.
 """
 
 import copy
@@ -18,7 +18,7 @@ from geon_lab.experiments.fst import turntable
 from geon_lab.experiments.fst.machined_parts import rendered_views, simulated_photographs
 from geon_lab.paths import data_folder
 from geon_lab.sensors.photographs import Photographs
-from geon_lab.trajectories import GaussianNoise
+from geon_lab.trajectories import GaussianNoise, SecondLook
 from geon_lab.trajectories.angles import angle_error, wrap
 from geon_lab.trajectories.checks import default_checks
 
@@ -42,6 +42,7 @@ def variants() -> Iterator[tuple[str, dict]]:
     yield "defaults", {}
     yield "the farthest unseen view", {"planner": FarthestView()}
     yield "GaussianNoise", {"likelihood": GaussianNoise()}
+    yield "with SecondLook", {"checks": [*default_checks(), SecondLook()]}
     for out in map(type, default_checks()):
         others = [check for check in default_checks() if type(check) is not out]
         yield f"without {out.__name__}", {"checks": others}
@@ -58,6 +59,10 @@ def tests() -> Iterator[tuple[str, Photographs, Photographs | None, Photographs,
     yield "ETH-80, calibrated, then rolled", chosen(eth, used), few, rolled, used
     half = eth.angles <= 180
     yield "ETH-80, the unlearned half of a turn", chosen(eth, half), None, eth, half
+    coil = read_photographs(turntable.coil_folders()["COIL-100"])
+    coil = chosen(coil, (coil.angles % 15 == 0) & np.isin(coil.labels, pd.unique(coil.labels)[:20]))
+    used, rolled = coil.angles % 45 == 0, changed(coil.images, "roll of 6°")
+    yield "COIL-100, rolled", chosen(coil, used), None, Photographs(rolled, *coil[1:]), used
     rng = np.random.default_rng(0)
     few, shown = (simulated_photographs(n, rng, labels=SOCKETS) for n in (30, 72))
     yield "sockets, calibrated", rendered_views(6, labels=SOCKETS), few, shown, shown.angles < 0

@@ -1,10 +1,11 @@
 """Score the view recognisers and their peers on COIL, and write the two committed tables.
 
-Run as ``benchmarks/run accuracy views``.
+Run as ``benchmarks/run accuracy views``. With ``defaults`` after it, and perhaps some numbers of
+views, only those rows are measured again, which needs no PyTorch.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,46 +26,46 @@ TABLES = Path(__file__).parent / "tables"
 VIEWS = (4, 8, 18, 36)
 
 
-def score(photographs: Photographs, name: str) -> Iterator[tuple[dict, pd.DataFrame | None]]:
+def score(
+    photographs: Photographs, name: str, counts: Sequence[int] = VIEWS, peers: bool = True
+) -> Iterator[tuple[dict, pd.DataFrame | None]]:
     """Yield each row of the table, with the runs behind it where the method has beliefs."""
     images, labels, _ = photographs
-    frames = frame_objects(images, uncut=True, cutout=NetworkCutout())  # COIL shows no room
+    frames = frame_objects(images, uncut=peers, cutout=NetworkCutout())  # COIL shows no room
     histograms = turntable.learned_features(LightProofFeatures(), frames, labels)
-    (tokens, _), ours = dinov2(images), uncut_tokens(frames, images)
-    eigenspace = turntable.eigenspace_features(frame_objects(images))
+    recognizers, baselines = {"defaults": (ViewRecognizer(), histograms)}, {}
+    if peers:
+        (tokens, _), ours = dinov2(images), uncut_tokens(frames, images)
+        eigenspace = turntable.eigenspace_features(frame_objects(images))
 
-    def joined(used: np.ndarray) -> np.ndarray:
-        return pretrained_features(ours, labels, used).join(ours, histograms(used))
+        def joined(used: np.ndarray) -> np.ndarray:
+            return pretrained_features(ours, labels, used).join(ours, histograms(used))
 
-    recognizers = {
-        "defaults": (ViewRecognizer(), histograms),
-        "pretrained": (ViewRecognizer(), joined),
-        "published": (ViewRecognizer.as_published(), eigenspace),
-    }
-    baselines = {
-        "DINOv2, nearest view": (turntable.nearest_view_scores, lambda _: tokens),
-        "our features, nearest view": (turntable.nearest_view_scores, histograms),
-        "SVM on our features": (svm_scores, histograms),
-        "SVM on KL features": (svm_scores, eigenspace),
-    }
-    n_objects = len(set(photographs.labels))
-    for n_views in VIEWS:
-        row = {"data": name, "objects": n_objects, "views": n_views}
+        tempered = ViewRecognizer.as_published().set_params(likelihood=GaussianNoise("posterior"))
+        recognizers |= {
+            "pretrained": (ViewRecognizer(), joined),
+            "published": (ViewRecognizer.as_published(), eigenspace),
+            "published, fitted σ": (tempered, eigenspace),
+        }
+        baselines = {
+            "DINOv2, nearest view": (turntable.nearest_view_scores, lambda _: tokens),
+            "our features, nearest view": (turntable.nearest_view_scores, histograms),
+            "SVM on our features": (svm_scores, histograms),
+            "SVM on KL features": (svm_scores, eigenspace),
+        }
+    for n_views in counts:
+        row = {"data": name, "objects": len(set(labels)), "views": n_views}
         for method, (scores, describe) in baselines.items():
             yield row | {"method": method} | scores(photographs, describe, n_views), None
         for method, (recognizer, describe) in recognizers.items():
-            runs = turntable.active_runs(recognizer, photographs, describe, n_views)
-            if method == "published":  # it has no verdict "unknown"
-                yield row | {"method": method} | turntable.summarize(runs), runs
+            if "fitted" in method and n_views > 8:
                 continue
-            halved = turntable.active_runs(recognizer, photographs, describe, n_views, 2)
-            yield row | {"method": method} | all_scores(runs, halved), runs
-        if n_views <= 8:
-            tempered = ViewRecognizer.as_published().set_params(
-                likelihood=GaussianNoise("posterior")
-            )
-            runs = turntable.active_runs(tempered, photographs, eigenspace, n_views)
-            yield row | {"method": "published, fitted σ"} | turntable.summarize(runs), runs
+            runs = turntable.active_runs(recognizer, photographs, describe, n_views)
+            scores = turntable.summarize(runs)
+            if "published" not in method:  # that has no verdict "unknown"
+                halved = turntable.active_runs(recognizer, photographs, describe, n_views, 2)
+                scores |= turntable.unknown_scores(halved)
+            yield row | {"method": method} | scores, runs
 
 
 def svm_scores(photographs: Photographs, describe: turntable.Describe, n_views: int) -> dict:
@@ -78,27 +79,27 @@ def svm_scores(photographs: Photographs, describe: turntable.Describe, n_views: 
     return {"accuracy": np.mean(scores)}
 
 
-def all_scores(runs: pd.DataFrame, halved: pd.DataFrame) -> dict[str, float]:
-    return turntable.summarize(runs) | turntable.unknown_scores(halved)
+def write(path: Path, rows: pd.DataFrame, keys: list[str]) -> None:
+    """Put rows in a table, in place of those that agree with them in these columns."""
+    old = pd.read_csv(path)
+    kept = old[~old.set_index(keys).index.isin(rows.set_index(keys).index)]
+    table = pd.concat([kept, rows]).sort_values(keys, kind="stable")
+    table.round(4).to_csv(path, index=False)
+    print(rows.round(3).to_string(index=False), flush=True)
 
 
-def main() -> None:
+def main(only: str | None = None, *counts: str) -> None:
     folders = turntable.coil_folders()
     if len(folders) < 2:
         sys.exit("This needs both sets: geon-lab download coil-20, then geon-lab download coil-100")
-    rows, reliabilities = [], []
+    keys, views = ["data", "views", "method"], [*map(int, counts)] or VIEWS
     for name, folder in folders.items():
-        for row, runs in score(read_photographs(folder), name):
-            rows.append(row)
-            print(name, row["views"], row["method"], file=sys.stderr)
+        for row, runs in score(read_photographs(folder), name, views, only != "defaults"):
+            write(table_path("views"), pd.DataFrame([row]), keys)
             if runs is not None:
-                keys = {key: row[key] for key in ("data", "views", "method")}
-                reliabilities.append(turntable.reliability(runs).assign(**keys))
-    table = pd.DataFrame(rows).sort_values(["data", "views"], kind="stable").round(4)
-    table.to_csv(table_path("views"), index=False)
-    pd.concat(reliabilities).round(4).to_csv(TABLES / "views_reliability.csv", index=False)
-    print(table.to_string(index=False))
+                bins = turntable.reliability(runs).assign(**{key: row[key] for key in keys})
+                write(TABLES / "views_reliability.csv", bins, keys)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -21,7 +21,7 @@ from geon_lab.trajectories.album import Album
 from geon_lab.trajectories.angles import on_circle
 from geon_lab.trajectories.bayes import BLIND_GUESS, N_CELLS, bayes_rule
 from geon_lab.trajectories.belief import Belief, Doubt
-from geon_lab.trajectories.checks import default_checks
+from geon_lab.trajectories.checks import SecondLook, default_checks
 from geon_lab.trajectories.cutout import NetworkCutout, count_objects
 from geon_lab.trajectories.cutout.rooms import Room
 from geon_lab.trajectories.eigenspace import KLFeatures
@@ -50,7 +50,7 @@ STAGES = (
     *(NetworkCutout, Room, ThresholdCutout, FSTClassifier, Trajectories, Album, ShapeFeatures),
     *(LightProofFeatures, HistogramFeatures, KLFeatures, PretrainedFeatures, Shrinking),
     *(GaussianNoise, HeavyTailedNoise, BestViewPlanner, RivalPlanner),
-    *map(type, default_checks()),
+    *(SecondLook, *map(type, default_checks())),
 )
 
 Images = Iterable[np.ndarray]
@@ -227,16 +227,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         return self.fit_trajectories(Trajectories().fit_views(X, views))
 
     def fit_trajectories(self, fst: Trajectories) -> Self:
-        """Like `fit_features`, for views that are joined already, in any positions.
-
-        Parameters
-        ----------
-        fst : Trajectories
-
-        Returns
-        -------
-        self
-        """
+        """Like `fit_features`, for views that are joined already, in any positions."""
         self._calibrate(fst, calibration.left_out_views(fst), real=False)
         self.album_ = Album()
         return self
@@ -251,7 +242,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
     ) -> Self:
         """Learn more objects, positions or views, without the earlier images.
 
-        `UpdatableFeatures`, such as the default, go on learning; others stay as first fitted.
+        Features with an ``update``, such as the default, go on learning; others stay as they are.
 
         Parameters
         ----------

@@ -29,7 +29,7 @@ def test_a_miss_is_forgiven_unless_it_lies_in_colour(lone, toy):
     in_color[COLOR_BINS] = True
     for columns, known in ((~in_color, True), (in_color, False)):
         miss = np.random.default_rng(0).normal(size=N_BINS) * columns
-        miss *= (0.9 * lone.checks_[2].far_[0]) ** 0.5 / np.linalg.norm(miss)
+        miss *= (0.9 * lone.checks_[1].far_[0]) ** 0.5 / np.linalg.norm(miss)
         assert lone.observe_features(x + miss).known == known
         assert not lone.observe_features(x + 2 * miss).known
 

@@ -57,7 +57,7 @@ class SecondLook(BaseEstimator, Check):
     """After `ViewRecognizer.calibrate`, look again if the first view fits unusually badly.
 
     A spoiled outline shifts the angle without raising the uncertainty, but it does raise the
-    distance from the trajectory.
+    distance from the trajectory. The default features gain nothing by it, so they go without.
 
     Attributes
     ----------
@@ -146,5 +146,5 @@ class SharedBias(BaseEstimator, Check):
 
 
 def default_checks() -> tuple[Check, ...]:
-    """Make one of each check; where several doubt a belief, the first names the doubt."""
-    return Featureless(), SecondLook(), Strangers(), UnlearnedAngle(), SharedBias()
+    """Make the default checks; where several doubt a belief, the first names the doubt."""
+    return Featureless(), Strangers(), UnlearnedAngle(), SharedBias()

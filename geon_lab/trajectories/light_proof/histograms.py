@@ -7,16 +7,8 @@ from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from geon_lab.trajectories.framing import DARKEST, cut_frames
-from geon_lab.trajectories.light_proof.voting import (
-    NOISE,
-    SIDE,
-    color_votes,
-    direction_votes,
-    pattern_votes,
-    pool,
-    slopes,
-    votes,
-)
+from geon_lab.trajectories.light_proof import voting
+from geon_lab.trajectories.light_proof.voting import NOISE, SIDE, pool
 
 
 class FixedFeatures(TransformerMixin, BaseEstimator):
@@ -77,13 +69,13 @@ class HistogramFeatures(FixedFeatures):
         red, green, blue = planes / (1 + np.sort(brightest[inside])[int(0.97 * inside.sum())])
         gray = (red + green + blue) / 3
 
-        dx, dy = slopes(gray)
+        dx, dy = voting.slopes(gray)
         slope = np.maximum(np.sqrt(dx**2 + dy**2) - NOISE, 0)
-        directions = direction_votes(inside * np.sqrt(slope), dx, dy, 16)
-        contrasts = votes(inside, 1.85 * np.log2(1 + slope / NOISE), 12)
-        patterns = pattern_votes(inside, np.pad(gray, 1), NOISE)
-        colors = color_votes(inside, red, green, blue)
-        grays = votes(inside, 11 * gray, 12)
+        directions = voting.direction_votes(inside * np.sqrt(slope), dx, dy, 16)
+        contrasts = voting.votes(inside, 1.85 * np.log2(1 + slope / NOISE), 12)
+        patterns = voting.pattern_votes(inside, np.pad(gray, 1), NOISE)
+        colors = voting.color_votes(inside, red, green, blue)
+        grays = voting.votes(inside, 11 * gray, 12)
         return np.concatenate(
             [
                 pool(directions, 5, 5, self.direction),

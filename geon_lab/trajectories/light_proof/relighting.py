@@ -6,6 +6,7 @@ Each change takes colours from 0 to 1, the object's mask, and an amount of about
 import io
 
 import numpy as np
+from numpy.random import Generator
 from PIL import Image
 from scipy import ndimage
 
@@ -28,7 +29,7 @@ LOST_SHADOW = 0.15  # of the highlights: what is darker may be taken for backgro
 Changed = tuple[np.ndarray, np.ndarray]
 
 
-def changed_frame(frame: np.ndarray, kind: int, rng: np.random.Generator) -> np.ndarray:
+def changed_frame(frame: np.ndarray, kind: int, rng: Generator) -> np.ndarray:
     """Return a copy of a framed object as it might look on another day.
 
     ``kind`` counts through the changes, over and over; each round reverses their direction.
@@ -39,49 +40,37 @@ def changed_frame(frame: np.ndarray, kind: int, rng: np.random.Generator) -> np.
     return _bytes(colors).clip(DARKEST) * mask[..., None] if mask.any() else frame
 
 
-def _white_balance(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _white_balance(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     # Colours pass through several bins on the way, so the copies must try the whole range.
     log_gains = np.sign(amount) * rng.uniform(0.25, 1.6) * WARMTH + rng.normal(0, TINT, 3)
     return colors * np.exp(log_gains, dtype=np.float32), mask
 
 
-def _green_cast(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _green_cast(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     return colors * np.exp(amount * GREEN, dtype=np.float32), mask
 
 
-def _saturation(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _saturation(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     gray = colors.mean(axis=2, keepdims=True)
     return gray + float(np.exp(SATURATION * amount)) * (colors - gray), mask
 
 
-def _gamma(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _gamma(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     return colors ** float(np.exp(GAMMA * amount)), mask
 
 
-def _slanting_light(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _slanting_light(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     bearing, ramp = rng.uniform(0, 2 * np.pi), np.linspace(-1, 1, FRAME)
     along = np.cos(bearing) * ramp + np.sin(bearing) * ramp[:, None]
     return colors * np.exp(SLOPE * amount * along, dtype=np.float32)[..., None], mask
 
 
-def _exposure(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _exposure(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     grain = GRAIN * rng.standard_normal(colors.shape, np.float32)
     return colors * float(np.exp(EXPOSURE * amount)) + grain, mask
 
 
-def _roll(colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator) -> Changed:
+def _roll(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     picture = Image.fromarray(_bytes(colors))
     rolled = picture.rotate(ROLL * amount, Image.Resampling.BILINEAR, expand=True)
     rolled = rolled.crop(rolled.getbbox())
@@ -91,21 +80,16 @@ def _roll(colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Ge
     return np.asarray(picture) / np.float32(255), object_pixels(np.asarray(picture))
 
 
-def _soft_focus(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _soft_focus(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     layers = np.dstack([colors, mask.astype(np.float32)])
     layers = ndimage.gaussian_filter(layers, BLUR * abs(amount), axes=(0, 1))
-    picture = Image.fromarray(
-        _bytes(layers[..., :3] / (layers[..., 3:] + 1e-3))
-    )  # no black seeps in
+    colors = layers[..., :3] / (layers[..., 3:] + 1e-3)  # no black seeps in
+    picture = Image.fromarray(_bytes(colors))
     picture.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(20, 70)))
     return np.asarray(Image.open(file)) / np.float32(255), mask
 
 
-def _worse_outline(
-    colors: np.ndarray, mask: np.ndarray, amount: float, rng: np.random.Generator
-) -> Changed:
+def _worse_outline(colors: np.ndarray, mask: np.ndarray, amount: float, rng: Generator) -> Changed:
     brightness = ndimage.gaussian_filter(colors.max(axis=2), 1)
     lit = brightness > LOST_SHADOW * abs(amount) * np.quantile(brightness[mask], 0.9)
     kept = ndimage.binary_fill_holes(mask & lit) & mask
