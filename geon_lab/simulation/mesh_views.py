@@ -34,9 +34,9 @@ def mesh_views(
     """Render a mesh, or its file, every ``step`` degrees in each rest and from each height."""
     mesh = mesh if isinstance(mesh, Mesh) else read_mesh(mesh)
     table, heights, views = Turntable(mesh, size=size), list(heights), []
-    for name, table.rest in rest_positions(mesh, table).items():
-        for table.depression in heights:
-            position = f"{name}, from {table.depression:g}°"
+    for name, rest in rest_positions(mesh, table).items():
+        for height in heights:
+            table.rest, table.depression, position = rest, height, f"{name}, from {height:g}°"
             views += [(table.cut_out(a), a, position) for a in np.arange(0.0, 360, step)]
     views = [view for view in views if np.count_nonzero(view[0][..., 3]) >= FEWEST_PIXELS]
     if not views:
