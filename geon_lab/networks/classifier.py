@@ -29,9 +29,8 @@ class PatchClassifier(ClassifierMixin, BaseEstimator):
     loss : {"cross-entropy", "squared"}
         The error function. Section 5.1.3 argues for the first.
     boost : float or None
-        Our own addition, which the default None leaves out. After training, multiply the odds of
-        each output but "background" by `boost` over its class's share of the object patches, so
-        that smoothing does not let the background, which is never in doubt, eat into the objects.
+        Our own addition, which None leaves out. It multiplies each shape's odds by `boost` over
+        that shape's share of the object patches, so that smoothing takes less of an object's rim.
     weight_decay : float
         λ, the weight of the squared weights in the cost.
     max_iter : int

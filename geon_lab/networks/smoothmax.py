@@ -1,8 +1,7 @@
 """Smoothmax, a differentiable maximum that keeps the winner's place (dissertation, 4.2.1).
 
-`smoothmax` is the formula. The two kernels below it compute the same, and its gradient, without
-temporary arrays; benchmarks/speed_autoencoder.py measures what that saves in training. They take
-arrays of shape (super-features, windows, patches), so that the innermost loop is the longest.
+`smoothmax` is the formula. The kernels compute it, and its gradient, without temporary arrays. They
+take arrays of shape (super-features, windows, patches), so that the innermost loop is the longest.
 """
 
 import numpy as np
