@@ -32,16 +32,16 @@ class Example(NamedTuple):
 def prepared(
     image: RangeImage, part_map: np.ndarray, shapes: Mapping[int, str], relief: float | None
 ) -> Example:
-    """Trim a labelled image, and bring its wall up to `relief` metres behind the object's front.
+    """Trim a labelled image, and bring its wall up, since a far one takes most of the depth scale.
 
-    The object's surface then fills the depth scale, of which a far wall would take most. The
-    wall stops at the back of a deeper object, and None leaves it where it is.
+    The wall stops at the farthest pixel within the object's rim, and at least `relief` metres
+    behind the nearest; None leaves it where it is. Some of those pixels still mix object and wall,
+    so the simulated sensor's wall stops about 20 cm behind the object's front.
     """
     if relief is not None and not relief > 0:
         raise ValueError(f"relief must be a positive length in metres or None, not {relief}")
     if part_map.any():
         image, part_map = trim(image, part_map)
-    # The rim is left out, because its pixels may mix the object with the wall.
     surface = image.depth[ndimage.binary_erosion(part_map > 0) & np.isfinite(image.depth)]
     if relief is not None and surface.size:
         wall = max(surface.min() + relief, surface.max())
@@ -67,7 +67,7 @@ class PatchData:
         Whether the solids hang or rest upright, as in the dissertation. Otherwise they hang in
         any orientation, which is harder.
     relief : float or None
-        How far behind an object's front its wall is put, in metres; see `prepared`.
+        The least distance from an object's front to its wall, in metres; see `prepared`.
     """
 
     captures: str = ""
