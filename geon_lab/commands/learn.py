@@ -104,9 +104,9 @@ def _forecast(
     places = list(zip(map(str, known.labels), known.positions, known.angles, strict=True))
     doubts = dict(zip(places, known.angle_doubts, strict=True))
     foretold: dict[tuple, Answer | None] = dict.fromkeys(places)
-    for row in left_out_answers(recognizer).fillna("").itertuples() if places else ():
+    for row in left_out_answers(recognizer).fillna({"position": ""}).itertuples() if places else ():
         if (place := (str(row.label), row.position, row.angle)) in doubts:
-            error = float(np.hypot(row.error or 0, doubts[place]))
+            error = float(np.hypot(row.error, doubts[place]))
             foretold[place] = Answer(str(row.answer) if row.known else None, error)
 
     positions = [position or "" for position in views.positions]
@@ -155,12 +155,12 @@ def _row(name: str, views: Sequence[tuple[str, Answer | None]]) -> tuple[str, ..
         return name, str(len(views)), "too few to test", "", "", "", ""
     errors = np.array([answer.error for label, answer in tested if answer.name == label])
     others = Counter(answer.name for label, answer in tested if answer.name != label)
-    placed = len(errors) and np.isfinite(errors).all()
+    placed = errors[np.isfinite(errors)]  # with very few views, the error cannot be foretold
     return (
         name,
         str(len(views)),
         f"{len(errors)} of {len(tested)}",
         str(others.pop(None, 0)),
-        *(f"{summary(errors):.1f}°" if placed else "" for summary in (np.mean, np.max)),
+        *(f"{summary(placed):.1f}°" if placed.size else "" for summary in (np.mean, np.max)),
         ", ".join(f"{other} ({count})" for other, count in others.most_common()),
     )

@@ -100,7 +100,12 @@ def _numbers(belief: "Belief") -> list[str]:
 
 def _note(belief: "Belief") -> str:
     if not belief.known:
-        return f"nearest: {belief.label}"
+        several = belief.n_objects > 1
+        return (
+            f"it seems to show {belief.n_objects} objects"
+            if several
+            else f"nearest: {belief.label}"
+        )
     return {
         None: "settled",
         "label": f"may be {belief.rival}" if belief.rival is not None else "name in doubt",

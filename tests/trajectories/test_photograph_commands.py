@@ -52,6 +52,7 @@ def test_learn_reports_each_object_and_replaces_only_its_own_files(learned, tmp_
     assert not notes
     assert re.search(r"=1\+1 é +18 +18 of 18 +0 +\d\.\d°", printed)
     assert re.search(r"jar +1 +too few to test", printed)
+    assert re.search(r"mug +18 .*twin \(\d+\)|twin +18 .*mug \(\d+\)", printed)
     assert "jar" in ViewRecognizer.load(folder / "toys.npz").classes_
     sheet = np.asarray(Image.open(folder / "toys.cutouts.png"), int)
     assert (sheet[..., 1] > sheet[..., 0] + 60).sum() > 1000  # the green jar
@@ -98,6 +99,13 @@ def test_a_bad_photograph_is_a_row_among_the_others(learned, tmp_path, toy, caps
     assert (jar["name"], jar["confidence"]) == ("unknown", "")
     assert [can["picture"], blank["picture"], jar["picture"]] == ["x.why.png", "", "X-2.why.png"]
     assert Image.open(tmp_path / "out" / jar["picture"]).width > 1000
+
+
+def test_two_objects_in_one_picture_are_reported(learned, tmp_path, toy):
+    photo = shoot(tmp_path / "both.png", np.hstack([toy("mug", 0), toy("can", 0)]))
+    assert command("recognize", learned, photo, "--out", tmp_path) == 0
+    (row,) = rows_in(tmp_path)
+    assert (row["name"], row["note"]) == ("unknown", "it seems to show 2 objects")
 
 
 def test_turns_join_the_looks_even_across_a_failed_one(learned, tmp_path, toy):
