@@ -92,8 +92,11 @@ def change_rows(coil: Photographs, names: Iterable[str], peers: bool = True) -> 
         test, row = Photographs(changed(images, name), labels, angles), {"change": name}
         frames = frame_objects(test.images, uncut=peers, cutout=NetworkCutout())
         row["main"] = name in CHANGES
+        first = splits[0][1].features_  # the splits differ only in how they shrink the histograms
+        histograms = first.shrinking_.inverse_transform(first.transform(frames))
         for used, fitted in splits:
-            runs = turntable.runs_of(fitted, fitted.features_.transform(frames), test, used)
+            features = fitted.features_.shrinking_.transform(histograms)
+            runs = turntable.runs_of(fitted, features, test, used)
             yield row | {"method": "defaults"} | turntable.summarize(runs.assign(split=0))
             if peers:
                 yield from (row | more for more in network_rows(coil, test, frames, used, fitted))

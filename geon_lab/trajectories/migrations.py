@@ -66,7 +66,7 @@ def _from_format_3(parameters: Fields, learned: Fields) -> None:
     """Each object had one position, photographed at angles that were taken as exact."""
     old = learned["fst_"]
     fst, n = Trajectories(), len(old.classes_)
-    vars(fst).update(vars(old), labels_=old.classes_, objects_=np.arange(n), split_=0)
+    fst.__dict__.update(vars(old), labels_=old.classes_, objects_=np.arange(n), split_=0)
     fst.positions_, fst.rendered_ = np.full(n, ""), np.full(n, False)
     fst.angle_doubts_ = np.zeros(n)
     for check in learned["checks_"]:

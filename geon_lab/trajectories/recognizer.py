@@ -290,7 +290,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         rows = np.searchsorted(self.classes_, views.labels)
         degrees = [None] * len(X) if angles is None else views.angles
         self._calibrate(self.fst_, zip(traces, rows, degrees, strict=True), real=True)
-        self.cutout_ = cutout
+        self.cutout_: Cutout = cutout
         return self
 
     def describe(self, images: Images) -> np.ndarray:
@@ -457,7 +457,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
         stages, blocks, joined = {}, [], []
         for name, of_renders in (("features", False), ("render_features", True)):
             old, new = ((v.rendered & apart) == of_renders for v in (earlier, views))
-            stage = None if afresh else copy.deepcopy(getattr(self, f"{name}_"))
+            stage: Any = None if afresh else copy.deepcopy(getattr(self, f"{name}_"))
             rows = vertices[old, split:] if of_renders else vertices[old, : split or None]
             if new.any() and stage is None:
                 stage = clone(self.stage(name))
@@ -485,7 +485,7 @@ class ViewRecognizer(ClassifierMixin, StagedEstimator):
             self._calibrate(fst, calibration.left_out_views(fst), real=False)
         album = Album() if afresh else self.album_
         self.album_ = album.with_views(cut_frames(frames), views)
-        self.cutout_: Cutout = cutout
+        self.cutout_ = cutout
         self.features_: Any = stages["features_"]
         self.render_features_: Any = stages["render_features_"]
         return self

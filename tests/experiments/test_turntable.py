@@ -35,7 +35,8 @@ def test_no_run_is_shown_a_training_view(monkeypatch):
     assert runs["looks"].max() <= 4
 
 
-def test_the_defaults_on_coil_20(real_data):
+@pytest.mark.scores
+def test_plain_histograms_on_coil_20(real_data):
     photographs = read_photographs(real_data("views/coil-20-proc"))
     features = HistogramFeatures().transform(frame_objects(photographs.images))
     runs = turntable.active_runs(ViewRecognizer(), photographs, lambda _: features, 8)

@@ -21,8 +21,9 @@ N_OBJECTS, STRICTEST, LOOSEST = (1, 3, 10), (0.7, 0.8, 0.8), (0.7, 0.82, 0.9)
 LET_IN = 0.02  # of the learned views may pass for another object
 LET_IN_BY_CALIBRATION = 0.04  # so many more may, to make room for a camera's faults
 # Another lamp or height takes a view far off, but leaves its colours alone and other objects
-# farther. It passes if d₁² / d₂² and the share of d₁² that lies in colour sum to less than this.
-RELIT = 0.7
+# farther. It passes if d₁² / d₂² and the share of d₁² that lies in colour sum to less than a bound,
+# which is low if the learned objects nearly pass for each other.
+STAND_IN_MISFITS, RELIT = (0.7, 1.1), (0.55, 0.7)
 NO_RIVAL = 0.6  # stands in for d₁² / d₂² where no other object tells how strangers look
 SOME_OBJECTS = 4  # from this many on, they do tell
 LOOK_ALIKE = 0.2  # of the far distance: an object as near as this to another is its twin
@@ -47,6 +48,8 @@ class Strangers(BaseEstimator, Check):
         The squared distance at which unrelated objects begin, and which trajectories are renders'.
     has_twin_ : ndarray of bool, shape (n_objects,)
         Which objects have a look-alike among the learned ones.
+    relit_ : float
+        The bound for views whose colours fit; see `RELIT`.
     stand_ins_ : ndarray
         The `misfit` of learned photographs when their own object is left out.
     max_misfit_ : float
@@ -70,12 +73,15 @@ class Strangers(BaseEstimator, Check):
         self.stand_ins_ = misfit(first, second, leeway, self.spread_)
         alike = np.where(first < LOOK_ALIKE * self.far_[turns], 1, -1)
         self.has_twin_ = np.bincount(fst.objects_[turns], alike, len(fst.labels_)) > 0
+        others = np.append(self.stand_ins_[~self.has_twin_[fst.objects_[turns]]], np.inf)
+        nearest = np.quantile(others, LET_IN, method="lower")
+        self.relit_ = float(np.interp(nearest, STAND_IN_MISFITS, RELIT))
 
     def calibrate(self, trials: Trials, typical: float, spread: float) -> None:
         """Set the limit. Real views raise it, but only as far as strangers stay outside."""
         stand_ins = self.stand_ins_ if self.stand_ins_.size else np.array([np.inf])
-        bounds = (np.interp(len(self.has_twin_), N_OBJECTS, b) for b in (STRICTEST, LOOSEST))
-        limit = np.clip(np.quantile(stand_ins, LET_IN, method="lower"), *bounds)
+        low, high = (np.interp(len(self.has_twin_), N_OBJECTS, b) for b in (STRICTEST, LOOSEST))
+        limit = np.clip(np.quantile(stand_ins, LET_IN, method="lower"), low, high)
         if trials.real and len(trials.cells) and not self.rendered_.all():
             nearest = np.pad(trials.squared.min(axis=2), [(0, 0), (0, 2)], constant_values=np.inf)
             own, first, second = nearest.T[:3]
@@ -100,7 +106,9 @@ class Strangers(BaseEstimator, Check):
         elif nearest < self.far_[own] and belief.color_share is not None:
             least = np.interp(len(self.has_twin_), [1, SOME_OBJECTS], [NO_RIVAL, 0])
             ratio = NO_RIVAL if self.has_twin_[belief.row] else max(nearest / runner_up, least)
-            value = min(value, self.max_misfit_ * ((ratio + belief.color_share) / RELIT) ** 0.5)
+            value = min(
+                value, self.max_misfit_ * ((ratio + belief.color_share) / self.relit_) ** 0.5
+            )
         margin = NEAR_MISS if belief.looks < LOOKS_BEFORE_UNKNOWN else 1
         doubt = belief.doubt or ("known" if value > margin * self.max_misfit_ else None)
         known = bool(value <= self.max_misfit_)
