@@ -112,8 +112,9 @@ def plot_confusion(ax: Axes, matrix: pd.DataFrame) -> Axes:
 def _plot_at_centers(ax: Axes, scored: ScoredImage, values: np.ndarray, **style: Any) -> AxesImage:
     """Show each patch's value round its centre. The border, where no patch fits, stays blank."""
     picture = ax.imshow(paint(scored.centers, values, scored.example.image.shape), **style)
-    corner, size = scored.centers.min(axis=0) - 0.5, np.ptp(scored.centers, axis=0) + 1
-    frame = Rectangle(corner[::-1], *size[::-1], fill=False, edgecolor="0.7", linewidth=0.8)
+    top, left = scored.centers.min(axis=0) - 0.5
+    height, width = np.ptp(scored.centers, axis=0) + 1
+    frame = Rectangle((left, top), width, height, fill=False, edgecolor="0.7", linewidth=0.8)
     picture.set_clip_path(ax.add_patch(frame))
     ax.set(xticks=[], yticks=[], frame_on=False)
     return picture
