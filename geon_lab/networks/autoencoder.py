@@ -135,14 +135,11 @@ class Autoencoder(TransformerMixin, BaseEstimator, ABC):
         decay = self.weight_decay / 2 * np.square(weights).sum()
         return np.array([sums.error / m, decay, penalty.sum()]), gradient
 
-    def _sparsity(self, mean_activation: np.ndarray, n_windows: int) -> np.ndarray:
+    def _sparsity(self, mean: np.ndarray, n_windows: int) -> np.ndarray:
         """β × the penalty on each hidden unit, and β × its derivative."""
-        if self.penalty == "kl":
-            terms = np.array(kl_penalty(mean_activation, self.rho))
-        elif self.penalty == "log":
-            terms = np.array(log_penalty(mean_activation))
-        else:
+        if self.penalty not in ("kl", "log"):
             raise ValueError(f"penalty must be 'kl' or 'log', not {self.penalty!r}")
+        terms = np.array(kl_penalty(mean, self.rho) if self.penalty == "kl" else log_penalty(mean))
         if self.selective_sparsity:
             terms[:, :n_windows] = 0  # the first feature pays nothing (section 4.2.4)
         return self.sparsity_weight * terms

@@ -57,16 +57,6 @@ class SmoothmaxAutoencoder(Autoencoder):
         `weight_images` returns the first two as squares.
     cost_history_ : ndarray, shape (steps + 1, 3)
         Reconstruction error, weight decay and sparsity penalty at the start and after each step.
-
-    Examples
-    --------
-    Two super-features of 6×6, which have nine windows each, learn to copy 4×4 patches of edges.
-
-    >>> edges = np.array([np.tile(np.arange(4) >= k, 4) for k in (1, 2, 3)], dtype=float)
-    >>> network = SmoothmaxAutoencoder(2, 6, 4, alpha=10, sparsity_weight=0, random_state=0)
-    >>> codes = network.fit_transform(edges)
-    >>> codes.shape, np.array_equal(network.inverse_transform(codes).round(), edges)
-    ((3, 18), True)
     """
 
     def __init__(

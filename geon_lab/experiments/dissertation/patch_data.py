@@ -51,31 +51,16 @@ def prepared(
 
 @dataclass(frozen=True)
 class PatchData:
-    """Where training and held-out images come from. A seed picks one draw of them.
+    """Where training and held-out images come from. A seed picks one draw of them."""
 
-    Parameters
-    ----------
-    captures : str
-        A folder of labelled captures, of which a third of each shape is held out; or "" to
-        simulate a sphere, a cone and a box in turn, each alone before a wall.
-    n_training_scenes, n_test_scenes : int
-        How many scenes to simulate for each seed.
-    noise : float
-        The simulated sensor's noise at 1 m, in metres. With 0 it mixes no pixels at edges either,
-        which gives the dissertation's synthetic images (section 6.1.5).
-    upright : bool
-        Whether the solids hang or rest upright, as in the dissertation. Otherwise they hang in
-        any orientation, which is harder.
-    relief : float or None
-        The least distance from an object's front to its wall, in metres; see `prepared`.
-    """
-
+    # A folder of labelled captures, of which a third of each shape is held out; or "" to simulate
+    # a sphere, a cone and a box in turn, each alone before a wall.
     captures: str = ""
-    n_training_scenes: int = 120
+    n_training_scenes: int = 120  # simulated for each seed
     n_test_scenes: int = 45
-    noise: float = 0.004
-    upright: bool = True
-    relief: float | None = 0.1
+    noise: float = 0.004  # metres at 1 m; with 0 no pixels mix either, as in section 6.1.5
+    upright: bool = True  # the solids hang or rest upright, and otherwise hang any way up
+    relief: float | None = 0.1  # the least metres from an object's front to its wall (`prepared`)
 
     def training(self, seed: int) -> list[Example]:
         """The images to learn from."""
