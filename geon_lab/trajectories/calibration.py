@@ -40,19 +40,12 @@ def gather_trials(views: Iterable[Traced], objects: np.ndarray, real: bool) -> T
     return Trials(np.array(squared, float).reshape(shape), np.array(cells, int), real)
 
 
-def folds(fst: FSTClassifier) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield every fourth vertex, apart from open ends, and the vertices that are then kept."""
-    inner = np.intersect1d(fst.tails_[fst.tails_ != fst.heads_], fst.heads_)
-    for fold in range(min(N_FOLDS, len(inner))):
-        yield (
-            inner[fold::N_FOLDS],
-            np.setdiff1d(np.arange(len(fst.vertices_)), inner[fold::N_FOLDS]),
-        )
-
-
 def left_out_views(fst: Trajectories) -> Iterator[Traced]:
-    """Trace vertices against trajectories that were rebuilt without them."""
-    for fold, (left_out, kept) in enumerate(folds(fst)):
+    """Trace vertices against trajectories that were rebuilt without every fourth vertex."""
+    inner = np.intersect1d(fst.tails_[fst.tails_ != fst.heads_], fst.heads_)  # not an open end
+    for fold in range(min(N_FOLDS, len(inner))):
+        left_out = inner[fold::N_FOLDS]
+        kept = np.setdiff1d(np.arange(len(fst.vertices_)), left_out)
         thinned = FSTClassifier(closed=True).fit(
             fst.vertices_[kept], fst.owners_[kept], fst.angles_[kept]
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from geon_lab.trajectories.angles import angle_error
-from geon_lab.trajectories.calibration import folds
+from geon_lab.trajectories.calibration import N_FOLDS
 from geon_lab.trajectories.positions import Trajectories
 from geon_lab.trajectories.recognizer import ViewRecognizer
 
@@ -25,11 +25,16 @@ def left_out_answers(recognizer: ViewRecognizer) -> pd.DataFrame:
     """Return a row a view: what it shows, and one look's answer, verdict and pose error."""
     fst, rows = recognizer.fst_, {}
     views, shares = fst.views, _shares_left(fst)
-    for left_out, kept in () if fst.rendered_.all() else folds(fst):
+    # Counting within each turn takes a look-alike's view at that angle away too.
+    folds = (np.arange(len(fst.owners_)) - np.searchsorted(fst.owners_, fst.owners_)) % N_FOLDS
+    testable = np.isin(np.arange(len(folds)), np.intersect1d(fst.tails_, fst.heads_))  # no open end
+    testable &= ~views.rendered & (np.bincount(fst.owners_)[fst.owners_] > 1)
+    for fold in np.unique(folds[testable]):
+        out = testable & (folds == fold)
         thinned = Trajectories(closed=True)
-        thinned.fit_views(fst.vertices_[kept], views.only(kept), fst.split_)
+        thinned.fit_views(fst.vertices_[~out], views.only(~out), fst.split_)
         without = clone(recognizer).set_params(max_looks=1).fit_trajectories(thinned)
-        for k in left_out[~views.rendered[left_out]]:  # a render foretells no photograph
+        for k in np.flatnonzero(out):
             label, position, angle, *_ = views.only(k)
             # It is drawn towards the object that it is taken for, so the name is not given away.
             turn = without.observe_features(x := fst.vertices_[k]).trajectory
