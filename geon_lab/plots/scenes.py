@@ -150,7 +150,7 @@ def _paint_solids(
         pen = ImageDraw.Draw(numbers := Image.new("I", (width, height)))
         for k in np.flatnonzero(solid.face_normals[:, 2] > 0).tolist():  # convex, so none overlap
             pen.polygon(((solid.triangles[k, :, :2] - low) / pitch).ravel().tolist(), k + 1)
-        rows, columns = np.nonzero(numbers)
+        rows, columns = np.nonzero(np.asarray(numbers))
         faces = np.asarray(numbers)[rows, columns] - 1
         normals, ends = solid.face_normals[faces], solid.triangles[faces]
         # On a face, n · (p − corner) = 0.

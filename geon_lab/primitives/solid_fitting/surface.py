@@ -21,6 +21,7 @@ GOLDEN = (0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1  # each falls in the
 # A camera that reports whole pixels of disparity sees a slope as terraces, evenly spaced in 1 / z.
 COARSE_STEP = 0.01  # 1/m: over three times a Kinect's. The segmenter copes with finer terraces.
 LOWEST_TERRACE = 0.003  # metres: lower ones may be just the millimetres in which depth is stored
+FEWEST_ON_TERRACE = 4  # samples that equal a neighbour; in noise, one or two do so by chance
 TERRACE_ARMS = (1, 2, 4, 8, 4, 2, 1)  # pixels: together they span a wide terrace
 
 MEDIAN_SIZE = 0.6745  # the median of |x| for a standard normal x
@@ -207,8 +208,10 @@ def _enlarge(labels: np.ndarray, depth: np.ndarray, full: np.ndarray, step: int)
 
 def without_terraces(image: RangeImage) -> RangeImage:
     """Turn the terraces of whole-pixel disparity back into slopes; leave any other image alone."""
-    here, beside = image.depth[:-1:5, :-1:5], image.depth[1::5, 1::5]
-    levels = np.unique(here[(here == beside) & (here > 0)])
+    # To 0.1 mm, since a level that has been through arithmetic differs in its last bits.
+    here, beside = image.depth[:-1:5, :-1:5].round(4), image.depth[1::5, 1::5].round(4)
+    levels, counts = np.unique(here[(here == beside) & (here > 0)], return_counts=True)
+    levels = levels[counts >= FEWEST_ON_TERRACE]
     if len(gaps := -np.diff(1 / levels)) < 3:
         return image
     step = np.median(gaps)

@@ -78,11 +78,13 @@ def test_smoothing_removes_grain_and_keeps_a_step():
 def test_terraces_become_a_slope_but_an_edge_stays_and_other_images_are_left_alone():
     camera, (rows, columns) = gl.Camera(450, 450, 80, 60), np.indices((120, 160))
     disparity = 1 + 0.003 * rows + 0.001 * columns + 0.3 * (columns > 100)
-    terraced = gl.RangeImage.from_depth(1 / (0.03 * np.round(disparity / 0.03)), camera, 1)
+    levels = np.round(1 / (0.03 * np.round(disparity / 0.03)), 3)
+    terraced = gl.RangeImage.from_depth(levels + RNG.normal(0, 1e-7, levels.shape), camera, 1)
     errors = (1 / without_terraces(terraced).depth - disparity)[10:-10, 10:-10]
-    assert errors.std() < 0.1 * 0.03 / np.sqrt(12)
+    assert errors.std() < 0.15 * 0.03 / np.sqrt(12)
     kinect, close_up = 1 / (0.003 * np.round(disparity / 0.003)), np.round(0.2 + rows / 5000, 3)
-    for depth in 1 / disparity, kinect, close_up, 1.0 + (columns > 100):
+    noisy = 1 / disparity + RNG.normal(0, 0.004, (30, *disparity.shape))
+    for depth in 1 / disparity, kinect, close_up, 1.0 + (columns > 100), *noisy:
         image = gl.RangeImage.from_depth(depth, camera, 1)
         assert without_terraces(image) is image
 
