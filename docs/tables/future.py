@@ -1,45 +1,79 @@
-"""The verdicts of lessons 13 to 15, from the tables that `reproduce 13 14 15 --out .` writes."""
+"""The findings of lessons 13 to 15, from the tables that `reproduce 13 14 15 --out .` writes."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table
+from geon_lab.experiments.verdicts import mean_and_spread
 
 FIGURES = Path(__file__).parents[2] / "figures"
-# Words of the claims that the README repeats: each lesson's main aims, met or not.
-MAIN_AIMS = {
-    13: "follows a shifted patch|by a third",
-    14: "patches: rotating features lose little|keep up",
-    15: "better than its box|halve.*as find_primitives|most of the",
-}
 
 
-def claims(lesson):
-    return pd.read_csv(FIGURES / f"lesson_{lesson}.csv", dtype=str)
+def scores(lesson):
+    """A lesson's scores, with a row for each method and seed."""
+    table = pd.read_csv(FIGURES / f"lesson_{lesson}.csv")
+    if lesson == 14:
+        table = table.pivot(index=["method", "seed"], columns="patches").swaplevel(axis=1)
+        return table[["10×10", "wide"]].set_axis(
+            [f"{size}, {pose}" for size, pose in table[["10×10", "wide"]]], axis=1
+        )
+    table = table.groupby(["method", "seed"]).mean(numeric_only=True)
+    return table.assign(**{"all four": table.mean(axis=1)}) if lesson == 15 else table
 
 
-def headline():
-    rows = []
-    for lesson, words in MAIN_AIMS.items():
-        table = claims(lesson)
-        main = table[table["claim"].str.contains(words)]
-        rows += [[lesson, row.claim, row.target, row.verdict] for row in main.itertuples()]
-    return markdown_table(["Lesson", "Claim", "Aim", "Verdict"], rows)
+def over_seeds(lesson):
+    """Their means and spreads, in the order of the last column's."""
+    methods = scores(lesson).groupby("method")
+    table = methods.agg(mean_and_spread).replace("nan ± nan", "")
+    table = table.loc[methods.mean().iloc[:, 1 if lesson == 13 else -1].sort_values().index]
+    return markdown_table(["", *table], table.reset_index().to_numpy().tolist())
 
 
-def evidence(lesson):
-    table = claims(lesson)[["claim", "target", "measured", "verdict"]]
-    return markdown_table(["Claim", "Aim", "Measured", "Verdict"], table.to_numpy().tolist())
+def means(lesson, column):
+    return scores(lesson)[column].groupby("method").mean()
 
 
 def hidden():
-    return evidence(13)
+    return over_seeds(13)
 
 
 def any_way_up():
-    return evidence(14)
+    return over_seeds(14)
 
 
 def affordances():
-    return evidence(15)
+    return over_seeds(15)
+
+
+def hidden_finding():
+    error = means(13, "error at a side (mm)")
+    return (
+        "Learned surfaces guess the hidden side of a solid to within "
+        f"{error['learned with the regulariser']:.1f} mm on average, where smooth filling is "
+        f"{error['thin plate']:.1f} mm out and simply storing the training images gives "
+        f"{error['all views, stored']:.1f} mm."
+    )
+
+
+def any_way_up_finding():
+    right = means(14, "wide, rolled")
+    return (
+        "Trained on upright solids and given wider patches, features that can rotate name "
+        f"{right['rotating, trained']:.0f}% of the patches on solids at any angle in the picture, "
+        f"the published network {right['published network']:.0f}%, and patches that are simply "
+        f"turned by their slope {right['turned by slope']:.0f}%."
+    )
+
+
+def affordances_finding():
+    wrong = means(15, "all four")
+    return (
+        "Asked whether a new kind of object will stand, roll, carry a load or fit a gripper, a "
+        f"learner is wrong {wrong['found parts']:.0f}% of the time from the parts that we find, "
+        f"and {wrong['point cloud']:.0f}% of the time from the bare points."
+    )
+
+
+def headline():
+    return f"- {hidden_finding()}\n- {any_way_up_finding()}\n- {affordances_finding()}"
