@@ -23,7 +23,7 @@ def scores(lesson):
 
 
 def over_seeds(lesson):
-    """Their means and spreads, in the order of the last column's."""
+    """Their means and spreads, as a table that is sorted by the main score."""
     methods = scores(lesson).groupby("method")
     table = methods.agg(mean_and_spread).replace("nan ± nan", "")
     table = table.loc[methods.mean().iloc[:, 1 if lesson == 13 else -1].sort_values().index]
@@ -59,10 +59,10 @@ def hidden_finding():
 def any_way_up_finding():
     right = means(14, "wide, rolled")
     return (
-        "Trained on upright solids and given wider patches, features that can rotate name "
-        f"{right['rotating, trained']:.0f}% of the patches on solids at any angle in the picture, "
-        f"the published network {right['published network']:.0f}%, and patches that are simply "
-        f"turned by their slope {right['turned by slope']:.0f}%."
+        f"Features that can rotate name {right['rotating, trained']:.0f}% of the wide patches on "
+        "solids that are turned sideways or upside down, where the published network names "
+        f"{right['published network']:.0f}%; but simply turning each patch by its slope names "
+        f"{right['turned by slope']:.0f}%."
     )
 
 
