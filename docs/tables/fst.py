@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table, read_table
+from geon_lab.experiments.verdicts import judge
 from geon_lab.simulation.parts import SOCKET_DIFFERENCE
 from geon_lab.trajectories.angles import angle_error
 
@@ -139,3 +140,13 @@ def trade_off():
         )
     header = ["Sockets", "σ ×", "Least pose error", "Best view, from end-on"]
     return markdown_table([*header, "Two looks: Figure 4", "Figure 6"], rows)
+
+
+def real_photographs():
+    rows = read_table("views_positions").query("method == 'published'")
+    each = rows[rows["test"].str.startswith("meshes: ")]
+    verdict, _ = judge({"named": (100 * each["named"], 50)}, observation=True)
+    named = rows.set_index("test").loc["meshes", "named"]
+    return (
+        f"{verdict}: `as_published()` names {named:.0%} of the photographs of {len(each)} objects"
+    )
