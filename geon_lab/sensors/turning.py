@@ -54,7 +54,7 @@ def measure_turn(pictures: Sequence[np.ndarray], filmed: bool) -> Turn:
     if len(news) < 3:
         raise InputError("it shows only two different views")
     apart = apart[np.ix_(kept, kept)]
-    widths = _widths([pictures[k] for k in kept])
+    widths = _widths([pictures[k] for k in kept.tolist()])
     ends = [*_returns(apart, same, spread, filmed), len(kept)]
     if not (count := next((end for end in ends if not _is_half(widths[:end])), 0)):
         raise InputError("it seems to go only half way round")
