@@ -97,13 +97,7 @@ class PrimitiveRecognizer(StagedEstimator):
 
     @classmethod
     def as_published(cls) -> Self:
-        """Return a recogniser with the dissertation's stages.
-
-        Returns
-        -------
-        PrimitiveRecognizer
-            Not yet fitted. It finds regions and their shapes, and fits no solids.
-        """
+        """Return the dissertation's recogniser, unfitted. It names regions, and fits no solids."""
         return cls(**published_stages())
 
     def fit(

@@ -49,11 +49,6 @@ class SceneModel:
     image : RangeImage or None
         The image in which the parts were found, for `show`. It is not saved.
 
-    Attributes
-    ----------
-    objects : list of list of int
-        The ids of the parts that are joined, a list for each object.
-
     Examples
     --------
     >>> import numpy as np
@@ -93,13 +88,7 @@ class SceneModel:
         return sorted(sorted(map(int, ids)) for ids in joined.subsets())
 
     def describe(self) -> list[str]:
-        """Return Biederman's description of the scene.
-
-        Returns
-        -------
-        list of str
-            A phrase for each relation, and then one for each part that touches no other.
-        """
+        """Return Biederman's description: a phrase for each relation, then for each lone part."""
         names = {part.id: _with_article(part.shape) for part in self.parts}
         related = {k for part, _, other in self.relations for k in (part, other)}
         phrases = [f"{names[part]} {kind} {names[other]}" for part, kind, other in self.relations]

@@ -37,11 +37,8 @@ def train(scenes: int = 12_000, rounds: int = 30, seed: int = 0) -> PrimitiveRec
         patches=ContextPatches(per_part=14, per_background=14),
         classifier=PatchNetwork(rounds=rounds, random_state=seed),
     )
-    return recognizer.fit(
-        (scene.image for scene in first),
-        (scene.part_map for scene in second),
-        (scene.shapes for scene in third),
-    )
+    images, part_maps = (scene.image for scene in first), (scene.part_map for scene in second)
+    return recognizer.fit(images, part_maps, (scene.shapes for scene in third))
 
 
 def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0) -> None:
@@ -73,17 +70,14 @@ def hanging_scenes(seed: int, numbers: Iterable[int]) -> Iterator[SimulatedScene
             yield suspended_scene(shape, rng, random_sensor(rng))
             continue
         radius, height = rng.uniform([0.03, 0.06], [0.07, 0.18])
-        body = make_solid(
-            "box" if i % 3 == 0 else "cylinder", np.zeros(3), np.eye(3), [radius] * 2, height
-        )
+        shape = "box" if i % 3 == 0 else "cylinder"
+        body = make_solid(shape, np.zeros(3), np.eye(3), [radius] * 2, height)
         top = cap(2 * radius, rng)
-        top_solid = moved(
-            top.solid, np.eye(3), np.array([0, 0, height / 2 - top.mesh.vertices[:, 2].min()])
-        )
+        lift = np.array([0, 0, height / 2 - top.mesh.vertices[:, 2].min()])
+        top_solid = moved(top.solid, np.eye(3), lift)
         pose = any_turn(rng), np.array([0, 0, rng.uniform(0.55, 1.0)])
-        yield simulate(
-            [moved(s, *pose) for s in (body, top_solid)], [wall(1.4)], random_sensor(rng), rng
-        )
+        solids = [moved(solid, *pose) for solid in (body, top_solid)]
+        yield simulate(solids, [wall(1.4)], random_sensor(rng), rng)
 
 
 def _rng(seed: int, stream: int, scene: int) -> np.random.Generator:
