@@ -23,7 +23,7 @@ def entry(method, data="COIL-20", views=8):
 
 def accuracy_and_pose(row):
     pose = "" if pd.isna(row["pose_error"]) else f", {row['pose_error']:.1f}°"
-    return percent(row["accuracy"]) + pose
+    return percent(row["nearest_right" if pd.isna(row["accuracy"]) else "accuracy"]) + pose
 
 
 def main_changes(method):
@@ -59,8 +59,8 @@ def rooms():
         "wrong_when_sure": "wrong when sure",
         "settled": "runs that settle",
         "far_out_when_settled": "of those, over 10° out",
-        "flagged_at_first": "learned objects flagged at the first look",
-        "learned_flagged": "and at the last",
+        "nearest_right": "the nearest object is right",
+        "learned_flagged": "learned objects unknown after the last look",
         "unknown_caught": "unlearned objects caught",
     }
     for key, name in shares.items():
@@ -70,26 +70,60 @@ def rooms():
     return markdown_table(["", "ETH-80", "Lab"], rows)
 
 
-def real_light():
-    row = ROOMS.loc["lights", "defaults"]
-    named, flagged = (percent(row[key], 0) for key in ("accuracy", "flagged_at_first"))
-    return f"the nearest object is right in {named} of views, but {flagged} are called unknown"
+def positions():
+    table = read_table("views_positions").set_index(["test", "method"])
+    tests = {
+        "meshes": "learned from meshes alone",
+        "meshes, masks eroded": "the same, masks eroded",
+        "meshes, masks shifted": "the same, masks shifted",
+        "meshes, masks roughened": "the same, masks roughened",
+        "simulated sockets": "the two sockets from their meshes, simulated photographs",
+        "between heights": "between learned heights",
+        "between heights: dino": "the same, without the apples",
+        "15° higher": "15° above the learned height",
+        "15° higher: dino": "the same, without the apples",
+        "other lamps": "under other lamps",
+        "1 of a kind": "one of a kind learned",
+        "2 of a kind": "two of a kind learned",
+    }
+
+    def cells(test, method):
+        if (test, method) not in table.index:
+            return ["", ""]
+        row = table.loc[test, method]
+        error = "" if pd.isna(row["median_error"]) else f", {row['median_error']:.1f}°"
+        named = f"{percent(row['named'], 0)} ({percent(row['nearest_right'], 0)}){error}"
+        return [named, "" if pd.isna(passed := row["strangers_passed"]) else percent(passed, 0)]
+
+    rows = [[name, *cells(t, "defaults"), cells(t, PEER)[0]] for t, name in tests.items()]
+    rows.insert(1, ["the same, `as_published()`", *cells("meshes", "published"), ""])
+    header = ["Named (nearest is right), median error", "Ours", "Strangers let in", "DINOv2"]
+    return markdown_table(header, rows)
+
+
+def stages():
+    table = pd.read_csv(TABLES / "views_stages.csv")
+    table["wrong"] = (table["settled"] * table["far_out_when_settled"]).fillna(0)
+    table["cell"] = [f"{r.looks:.2f}, {percent(r.wrong, 1)}" for r in table.itertuples()]
+    tests = table["test"].unique()
+    rows = [[variant, *own["cell"]] for variant, own in table.groupby("variant", sort=False)]
+    return markdown_table(["Looks, and runs that settle over 10° out", *tests], rows)
 
 
 def changes():
     def line(name, peer, pretrained, ours):
-        shares = ("flagged_at_first", "wrong_when_sure", "far_out_when_settled")
+        shares = ("wrong_when_sure", "far_out_when_settled")
         scores = map(accuracy_and_pose, (peer, pretrained, ours))
         return [name, *scores, *(percent(ours[share], 1) for share in shares)]
 
     methods, table = (PEER, "pretrained", "defaults"), CHANGES.set_index(["change", "method"])
     rows = [
         line(change, *(table.loc[change, method] for method in methods))
-        for change in CHANGES["change"].unique()
+        for change in CHANGES.sort_values("main", ascending=False, kind="stable")["change"].unique()
     ]
     n_main = CHANGES.loc[CHANGES["main"], "change"].nunique()
     rows.insert(n_main, line("**mean of the above**", *map(main_changes, methods)))
-    header = ["Change", "DINOv2", "`pretrained()`", "Defaults", "Flagged", "Wrong when sure"]
+    header = ["Change", "DINOv2", "`pretrained()`", "Defaults", "Wrong when sure"]
     return markdown_table([*header, "Settled, over 10° out"], rows)
 
 
