@@ -140,7 +140,8 @@ class RivalPlanner(BaseEstimator):
     def _rivals(self, fst: FSTClassifier, belief: Belief) -> list[tuple[Any, float, float]]:
         """Return (label, angle, probability × cost of the mistake) of the top 10° sectors."""
         angles = belief.angles.reshape(N_SECTORS, -1)
-        stakes = posterior_from(belief.log_evidence)  # by trajectory
+        in_positions = len(belief.objects) > len(belief.labels)  # the stakes go by trajectory
+        stakes = posterior_from(belief.log_evidence) if in_positions else belief.posterior.copy()
         stakes[belief.objects == belief.row] *= angle_error(belief.angles, belief.angle) / 180
         sectors = stakes.reshape(len(stakes) * N_SECTORS, -1)
         totals = sectors.sum(axis=1, dtype=float)

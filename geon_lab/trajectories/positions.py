@@ -34,7 +34,7 @@ class Views(NamedTuple):
         """What a message calls each view's turn: its label, and any position."""
         return np.array([f"{a} ({b})" if b else f"{a}" for a, b in zip(*self[:2], strict=True)])
 
-    def only(self, which: np.ndarray) -> "Views":
+    def only(self, which: Any) -> "Views":
         """Return some of the views."""
         return Views(*(column[which] for column in self))
 
