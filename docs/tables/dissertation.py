@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table
+from geon_lab.experiments.verdicts import interval, judge, mean_and_spread
 
 FIGURES = Path(__file__).parents[2] / "figures"
 MEASURES = {
@@ -16,6 +17,9 @@ MEASURES = {
     "class-balanced": "class-balanced accuracy",
     "share of background": "share of background",
 }
+CONTROLS = ["trained", "untrained", "shuffled", "trained longer", "pixels", "pixels, unwhitened"]
+CONTROLS += ["silhouette", "plain, as many weights", "principal components"]
+SETTINGS = ["few labels", "no whitening", "heavy noise", "three images"]
 
 
 def result(figure, quantity):
@@ -53,8 +57,9 @@ def claims():
 def verdicts():
     """For the README: the claims, grouped by verdict."""
     by_verdict = claims().groupby("verdict")["claim"].agg("<br>".join)
-    order = [name for name in ("supported", "contradicted", "inconclusive") if name in by_verdict]
-    return markdown_table(["Verdict", "Claims"], [[name, by_verdict[name]] for name in order])
+    order = ["supported", "inconclusive", "not reproduced", "contradicted"]
+    rows = [[name, by_verdict[name]] for name in order if name in by_verdict]
+    return markdown_table(["Verdict", "Claims"], rows)
 
 
 def evidence():
@@ -64,44 +69,88 @@ def evidence():
     )
 
 
-def ablations():
-    return 100 * pd.read_csv(FIGURES / "ablations.csv", index_col=["row", "run"])
+def percentages(name):
+    return 100 * pd.read_csv(FIGURES / f"{name}.csv", index_col=["row", "run"])
 
 
-def rows_table(names):
-    scores = ablations()[["raw", "smoothed", "objects"]]
-    rows = [
-        [name, *(f"{v.mean():.1f} ± {v.std():.1f}" for _, v in scores.loc[name].items())]
-        for name in names
-    ]
-    return markdown_table(["", "raw", "smoothed", "smoothed, on objects"], rows)
+def smoothed(row, table="ablations"):
+    return percentages(table).loc[row, "smoothed"]
 
 
-def set_ups():
-    three = ["three images, seen", "three images, unseen"]
-    return rows_table(["published", *three, "noise-free images", "any way up"])
+def controls():
+    table, lines = percentages("ablations"), []
+    for row in CONTROLS:
+        gain = "" if row == "trained" else interval(smoothed("trained"), smoothed(row))
+        wins = "" if row == "trained" else str(sum(smoothed("trained") > smoothed(row)))
+        scores = table.loc[row, ["raw", "smoothed"]].apply(mean_and_spread)
+        lines.append([row, *scores, gain, wins])
+    return markdown_table(["", "raw", "smoothed", "gain of trained", "seeds it wins"], lines)
 
 
-def additions():
-    views = ["relative depth", "wider context", "wider context, turned"]
-    stages = ["bent depth scale", "boost", "smoothing shapes only"]
-    return rows_table([*stages, *views, *(f"any way up, {view}" for view in views)])
+def rivals_in(setting):
+    """The smoothed accuracy of the trained encoder, the untrained one and unwhitened pixels."""
+    pixels = "pixels, unwhitened" if setting == "no whitening" else f"{setting}: pixels"
+    return [smoothed(row) for row in (f"{setting}: trained", f"{setting}: untrained", pixels)]
 
 
-def context():
-    """For the README: what wider context alone gives, in a sentence."""
-    smoothed = ablations()["smoothed"].groupby("row").mean()
+def settings():
+    lines = []
+    for setting in SETTINGS:
+        trained, *others = rivals_in(setting)
+        beside_it = [f"{other.mean():.1f} ({interval(trained, other)})" for other in others]
+        lines.append([setting, f"{trained.mean():.1f}", *beside_it])
+    return markdown_table(["", "trained", "untrained", "pixels, unwhitened"], lines)
+
+
+def three_images():
+    raw = percentages("ablations")["raw"]
     return (
-        f"Wider context alone takes smoothed accuracy from {smoothed['relative depth']:.1f}% to "
-        f"{smoothed['wider context']:.1f}%, beside {smoothed['published']:.1f}% for the published "
-        "pipeline on the same scenes."
+        f"Trained on three images, the pipeline's raw accuracy is "
+        f"{mean_and_spread(raw['three images, seen'])}% on those three and "
+        f"{mean_and_spread(raw['three images: trained'])}% on three others."
     )
 
 
 def offsets():
     """What explicit offsets cost, in a sentence."""
-    smoothed = ablations()["smoothed"].groupby("row").mean()
     return (
         "Explicit offsets pay for their saving: smoothed accuracy falls from "
-        f"{smoothed['published']:.1f}% to {smoothed['explicit offsets']:.1f}%."
+        f"{smoothed('trained').mean():.1f}% to {smoothed('explicit offsets').mean():.1f}%."
+    )
+
+
+def real_frames():
+    columns = ["validation", "raw", "smoothed", "cylinders, raw", "cylinders, smoothed"]
+    rows = percentages("real_frames")[columns].groupby("row", sort=False)
+    lines = [[name, *row.apply(mean_and_spread)] for name, row in rows]
+    return markdown_table(["", *columns], lines)
+
+
+def bulge():
+    table = pd.read_csv(FIGURES / "patch_relief.csv", index_col="objects")
+    box, cylinder = table.loc["real box"], table.loc["real cylinder"]
+    return (
+        f"The median 10×10 patch of a real cylinder bulges by {cylinder['bulge (mm)']:.1f} mm and "
+        f"that of a box by {box['bulge (mm)']:.1f} mm, in noise of {cylinder['noise (mm)']:.1f} mm."
+    )
+
+
+def findings():
+    """For the README: whether the learning helps, and what happens on real frames."""
+    helped = []
+    for setting in SETTINGS:
+        trained, untrained, _ = rivals_in(setting)
+        if judge({setting: (trained, untrained)}).verdict == "supported":
+            helped.append(setting)
+    trained, untrained, pixels, real, cured = (
+        *(smoothed(row).mean() for row in ("trained", "untrained", "pixels, unwhitened")),
+        *(smoothed(row, "real_frames").mean() for row in ("trained", "the cure, trained")),
+    )
+    return (
+        f"On our simulated images the trained autoencoder gives {trained:.1f}% after smoothing, "
+        f"the same encoder left untrained {untrained:.1f}%, and raw pixels {pixels:.1f}%. "
+        f"Training helps in {len(helped) or 'none'} of four further settings: few labels, no "
+        "whitening, heavy noise and three training images. "
+        f"On real Kinect frames the method tells a box's patches from a cylinder's {real:.0f}% of "
+        f"the time, where chance is 50%, and wider patches of relative depth give {cured:.0f}%."
     )

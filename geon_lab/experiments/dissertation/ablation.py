@@ -1,108 +1,100 @@
 """Change one thing in a pipeline, and measure what that did over several seeds."""
 
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.preprocessing import FunctionTransformer
 
 from geon_lab.experiments.dissertation.patch_data import Example, PatchData
 from geon_lab.experiments.dissertation.patch_trials import (
+    ScoredImage,
     accuracies,
     confusion_matrix,
-    fit_with_seed,
     score_image,
     side_by_side,
+    training_patches,
 )
-from geon_lab.experiments.verdicts import mean_and_spread, paired_gain  # noqa: F401
-from geon_lab.geometry.range_image import RangeImage
+from geon_lab.experiments.verdicts import mean_and_spread
+from geon_lab.networks.classifier import PatchClassifier
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
+
+Labelled = tuple[np.ndarray, np.ndarray]  # patches or their codes, and their classes
+
+CHECK_EVERY = 10  # steps; a check costs about as much as a step
+PATIENCE = 5  # checks without a better validation accuracy, after which training stops
+MOST_STEPS = 2000  # a safeguard, beyond what any row of lesson 10 needs
+
+
+def scores(raw: list[ScoredImage], smoothed: list[ScoredImage]) -> dict[str, float]:
+    """Accuracy "raw" and "smoothed", and the latter on "objects" and "balanced" over classes."""
+    before, after = (accuracies(confusion_matrix(images)) for images in (raw, smoothed))
+    names = ["raw", "smoothed", "objects", "balanced"]
+    return dict(zip(names, [before["accuracy"], *after.iloc[:3]], strict=True))
 
 
 class Study:
-    """Variations on one recogniser, all trained and tested on the same images of each seed.
+    """Variations on a `baseline` recogniser, all trained and tested on each seed's same images.
 
-    A row differs from the baseline in what it names, and in nothing else. Any stage will do.
-
-    Parameters
-    ----------
-    baseline : PrimitiveRecognizer
-    data : PatchData
-    seeds : iterable of int
-        Each draws its own images and initial weights. They run side by side.
-
-    Attributes
-    ----------
-    training, test : list of list of Example
-        Each seed's images.
-    fitted : dict
-        By row name, each seed's fitted recogniser.
-    results : dict
-        By row name, what `measure` gives on the test images.
+    `training`, `validation` and `test` hold each seed's images. By row name, `fitted` holds each
+    seed's recogniser, and `results` a line for each seed: the `summary` of its test images.
     """
 
     def __init__(
-        self, baseline: PrimitiveRecognizer, data: PatchData, seeds: Iterable[int]
+        self,
+        baseline: PrimitiveRecognizer,
+        data: PatchData,
+        seeds: Iterable[int],
+        summary: Callable[..., dict[str, float]] = scores,
     ) -> None:
-        self.baseline, self.seeds = baseline, list(seeds)
+        self.baseline, self.seeds, self.summary = baseline, list(seeds), summary
         self.training = side_by_side(data.training, self.seeds)
+        # Captures are too few to spare a validation set, so their classifier keeps its `max_iter`.
+        self.validation = [] if data.captures else side_by_side(data.validation, self.seeds)
         self.test = side_by_side(data.test, self.seeds)
         self.fitted: dict[str, list[PrimitiveRecognizer]] = {}
         self.results: dict[str, pd.DataFrame] = {}
 
-    def add(self, name: str, features_of: str | None = None, **changes: Any) -> None:
-        """Add a row, trained afresh.
+    def add(
+        self, name: str, features_of: str = "", per_class: int | None = None, **changes: Any
+    ) -> None:
+        """Train and test a row: the baseline with `changes`, given as for ``set_params``.
 
-        Parameters
-        ----------
-        name : str
-        features_of : str, optional
-            An earlier row whose trained feature stage this one takes over, to save time.
-        **changes
-            What to change in the baseline, as for ``set_params``.
+        It takes over the trained feature stage of the row `features_of`, if one is named.
+        With `per_class`, its classifier gets equally many patches of each class, and at most that.
         """
 
         def fit(k: int) -> PrimitiveRecognizer:
-            recognizer = clone(self.baseline).set_params(**changes)
-            if features_of is not None:
-                trained = self.fitted[features_of][k].features_
-                recognizer.features = FunctionTransformer(getattr(trained, "transform", None))
-            return fit_with_seed(recognizer, self.training[k], self.seeds[k])
+            row, seed = clone(self.baseline).set_params(**clone(changes, safe=False)), self.seeds[k]
+            row.set_params(**{p: seed for p in row.get_params() if p.endswith("random_state")})
+            splits = [labelled_patches(s[k], row) for s in (self.training, self.validation) if s]
+            if features_of:
+                row.features_ = self.fitted[features_of][k].features_
+            else:
+                row.features_ = None if row.features is None else row.features.fit(*splits[0])
+            if per_class is not None:
+                splits = [_balanced(x, y, per_class, seed) for x, y in splits]
+            if row.features_ is not None:
+                splits = [(row.features_.transform(x), y) for x, y in splits]
+            row.classifier_ = fit_while_it_helps(row.stage("classifier"), *splits)
+            row.classes_ = row.classifier_.classes_
+            return row
 
         self.fitted[name] = side_by_side(fit, range(len(self.seeds)), name)
         self.results[name] = self.measure(name, self.test)
 
-    def add_smoother(self, name: str, row: str, smoother: Any) -> None:
-        """Add a row that has the networks of an earlier `row`, and another `smoother`."""
-        self.fitted[name] = [copy(r).set_params(smoother=smoother) for r in self.fitted[row]]
-        self.results[name] = self.measure(name, self.test)
-
     def measure(self, name: str, images_by_seed: Sequence[Sequence[Example]]) -> pd.DataFrame:
-        """Test a row on any images.
+        """Test a row on any images, and return a line for each seed."""
 
-        Parameters
-        ----------
-        name : str
-        images_by_seed : sequence of sequence of Example
+        def line(k: int) -> dict[str, float]:
+            recognizer = self.fitted[name][k]
+            raw = [score_image(recognizer, example) for example in images_by_seed[k]]
+            smoothed = [image.smoothed(recognizer.smoother) for image in raw]
+            return self.summary(raw, smoothed)
 
-        Returns
-        -------
-        DataFrame
-            A line for each seed: accuracy "raw" and "smoothed", and the latter on "objects" alone
-            and "balanced" over the classes.
-        """
-
-        def line(run: tuple[PrimitiveRecognizer, Sequence[Example]]) -> list[float]:
-            recognizer, images = run
-            raw = [score_image(recognizer, example) for example in images]
-            smoothed = accuracies(confusion_matrix([s.smoothed(recognizer.smoother) for s in raw]))
-            return [accuracies(confusion_matrix(raw))["accuracy"], *smoothed.iloc[:3]]
-
-        lines = side_by_side(line, list(zip(self.fitted[name], images_by_seed, strict=True)))
-        return pd.DataFrame(lines, self.seeds, ["raw", "smoothed", "objects", "balanced"])
+        return pd.DataFrame(side_by_side(line, range(len(self.seeds))), self.seeds)
 
     def table(self, *names: str) -> pd.DataFrame:
         """Mean ± standard deviation over seeds, in percent, of the named rows or of all."""
@@ -110,47 +102,43 @@ class Study:
         return pd.DataFrame({name: row.apply(mean_and_spread) for name, row in rows.items()}).T
 
 
-def cut_off(example: Example, share: float) -> Example:
-    """The image with `share` of its parts' pixels beyond the left edge of the frame.
+def fit_while_it_helps(classifier: Any, training: Labelled, held: Labelled | None = None) -> Any:
+    """Train a `PatchClassifier` until its accuracy on `held` stops rising, and keep its best step.
 
-    Parameters
-    ----------
-    example : Example
-    share : float
-
-    Returns
-    -------
-    Example
+    Any other classifier is fitted in its own way.
     """
-    column = _column_with(example, share)
-    image = RangeImage(example.image.points[:, column:])
-    return Example(image, example.part_map[:, column:], example.shapes)
+    if held is None or not isinstance(classifier, PatchClassifier):
+        return classifier.fit(*training)
+    steps, checks = count(1), []
+
+    def check(parameters: np.ndarray) -> None:
+        if next(steps) % CHECK_EVERY == 0:
+            classifier.parameters_ = parameters.copy()
+            checks.append((classifier.score(*held), classifier.parameters_))
+            if np.argmax([accuracy for accuracy, _ in checks]) < len(checks) - PATIENCE:
+                raise StopIteration
+
+    classifier.set_params(max_iter=MOST_STEPS).fit(*training, after_step=check)
+    checks.append((classifier.score(*held), classifier.parameters_))
+    classifier.parameters_ = max(checks, key=lambda checked: checked[0])[1]
+    return classifier
 
 
-def occlude(example: Example, share: float, gap: float = 0.0) -> Example:
-    """Put a flat board, which counts as background, before some of the parts.
-
-    Parameters
-    ----------
-    example : Example
-    share : float
-        How much of the parts to hide, from the left.
-    gap : float
-        Metres from the nearest pixel to the board. With more than 0 the board becomes the zero of
-        the depth scale, which changes every patch, hidden or not.
-
-    Returns
-    -------
-    Example
-    """
-    column = _column_with(example, share)
-    points, part_map = example.image.points.copy(), example.part_map.copy()
-    board_depth = np.nanmin(example.image.depth) - gap
-    points[:, :column] *= board_depth / points[:, :column, 2:]
-    part_map[:, :column] = 0
-    return Example(RangeImage(points), part_map, example.shapes)
+def labelled_patches(images: Sequence[Example], recognizer: PrimitiveRecognizer) -> Labelled:
+    """The patches on a recogniser's training grid, and the class of each."""
+    stage = recognizer.stage("patches")
+    labels = [
+        shapes[part] if part else "background"
+        for image, part_map, shapes in images
+        for part in stage.training_sample(image, part_map)[1]
+    ]
+    return training_patches(images, stage), np.array(labels)
 
 
-def _column_with(example: Example, share: float) -> int:
-    """The column that has `share` of the parts' pixels to its left."""
-    return int(np.quantile(np.nonzero(example.part_map)[1], share))
+def _balanced(x: np.ndarray, y: np.ndarray, per_class: int, seed: int) -> Labelled:
+    if per_class < 1:
+        raise ValueError(f"per_class must be at least 1, not {per_class}")
+    classes, counts = np.unique(y, return_counts=True)
+    rng, n = np.random.default_rng(seed), min(per_class, counts.min())
+    kept = np.concatenate([rng.choice(np.flatnonzero(y == c), n, replace=False) for c in classes])
+    return x[kept], y[kept]

@@ -57,25 +57,6 @@ def shift_test(
     return pd.DataFrame({"follows": follows[counted], "stays": stays[counted]}).mean()
 
 
-def spheroid_share(weights: np.ndarray) -> float:
-    """Measure how much a super-feature looks like a spheroid, bulging either way.
-
-    Parameters
-    ----------
-    weights : ndarray, shape (side, side)
-
-    Returns
-    -------
-    float
-        The largest share of the weights' variance that a hemisphere on a flat ground explains.
-        It may stand anywhere, and is from half as wide as the feature to as wide as its diagonal.
-    """
-    pixels, side = np.argwhere(np.ones_like(weights)), len(weights)
-    distance2 = np.square(pixels[:, None] - pixels).sum(axis=2)  # from every possible centre
-    domes = (np.sqrt(np.maximum(r**2 - distance2, 0)) for r in np.arange(side / 4, side / 2**0.5))
-    return max(np.max(np.corrcoef(weights.ravel(), dome)[0, 1:] ** 2) for dome in domes)
-
-
 def dome_score(weights: np.ndarray) -> float:
     """How much better a dome describes a square of weights than anything flat does, from 0 to 1.
 
