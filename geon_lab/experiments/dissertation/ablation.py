@@ -139,6 +139,6 @@ def _balanced(x: np.ndarray, y: np.ndarray, per_class: int, seed: int) -> Labell
     if per_class < 1:
         raise ValueError(f"per_class must be at least 1, not {per_class}")
     classes, counts = np.unique(y, return_counts=True)
-    rng, n = np.random.default_rng(seed), min(per_class, counts.min())
+    rng, n = np.random.default_rng(seed), min(per_class, int(counts.min()))
     kept = np.concatenate([rng.choice(np.flatnonzero(y == c), n, replace=False) for c in classes])
     return x[kept], y[kept]
