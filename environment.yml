@@ -13,7 +13,6 @@ dependencies:
   - numba=0.68.0
   - open3d=0.19.0
   - pillow=12.3.0
-  - imageio=2.38.1
   - tifffile=2026.9.20
   - pyyaml=6.0.3
   - plotly=7.1.0

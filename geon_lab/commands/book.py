@@ -1,12 +1,12 @@
 """`geon-lab book`: build the static site that ``docs/conf.py`` describes."""
 
+import runpy
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from geon_lab.commands.output_folder import OutputFolder
-from geon_lab.commands.runner import sliders
 from geon_lab.paths import IN_CHECKOUT, PACKAGE
 
 # Where Sphinx writes. Only the build tells the exact names, and those are checked again.
@@ -23,7 +23,7 @@ def run(out: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         site, trees = Path(temporary, "site"), Path(temporary, "trees")
         command = [sys.executable, "-m", "sphinx", "-q", "-c", root / "docs", "-d", trees]
-        sliders.draw_all(Path(temporary))
+        runpy.run_path(str(root / "docs/book/sliders.py"))["draw_all"](Path(temporary))
         command += ["-D", f"frames_folder={temporary}"]
         if subprocess.run(list(map(str, [*command, root, site])), check=False).returncode:
             raise ValueError("Sphinx could not build the book; its messages are above")

@@ -11,8 +11,6 @@ from geon_lab.paths import bundled
 # How a batch run and the notebook inside it talk to each other.
 RUN_FOLDER_VARIABLE = "GEON_LAB_RUN_FOLDER"
 STRICT_VARIABLE = "GEON_LAB_STRICT"  # "full" or "quick": the size at which claims are enforced
-FRAMES_VARIABLE = "GEON_LAB_FRAMES"  # if set, live pictures draw their frames for the book
-FRAMES_TYPE = "application/vnd.geon-lab.frames+json"  # of the output that holds them
 RECORDS_FILE = "records.jsonl"
 
 PAPERS = {"dissertation": "Gopikrishna's dissertation", "fst": "Sipe and Casasent's FST paper"}

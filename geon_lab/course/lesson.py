@@ -20,36 +20,11 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from geon_lab.course import widgets
-from geon_lab.course.checks import check, given, remember
-from geon_lab.course.frames import frames_of
-from geon_lab.course.index import (
-    FIGURES,
-    FRAMES_TYPE,
-    FRAMES_VARIABLE,
-    RECORDS_FILE,
-    RUN_FOLDER_VARIABLE,
-    STRICT_VARIABLE,
-)
+from geon_lab.course.checks import check, given, remember  # noqa: F401  for the exercises
+from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
 from geon_lab.paths import bundled, places_for
 from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
-
-__all__ = [
-    "agree",
-    "check",
-    "committed",
-    "expect",
-    "given",
-    "keep",
-    "live",
-    "path",
-    "publish",
-    "record",
-    "remember",
-    "say",
-    "show_widget",
-    "start",
-]
 
 
 def start() -> None:
@@ -192,12 +167,10 @@ def show_widget(widget: ipywidgets.Widget, still: Figure | None = None) -> None:
         still.savefig(file := io.BytesIO(), format="png", dpi="figure")
         plt.close(still)
         png = file.getvalue()
-    if not _run_folder():
-        widgets.show_live(widget, png)
-    elif os.environ.get(FRAMES_VARIABLE) and isinstance(widget, LivePicture):
-        display({FRAMES_TYPE: frames_of(widget)}, raw=True)
-    else:
+    if _run_folder():
         widgets.show_still(png)
+    else:
+        widgets.show_live(widget, png)
 
 
 def _run_folder() -> Path | None:

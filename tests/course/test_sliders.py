@@ -4,21 +4,18 @@ import base64
 import io
 import json
 import math
-import runpy
 
 import ipywidgets
+import lesson_pages
 import nbformat
 import pytest
+import sliders
+from frames import MOST_FRAMES, book_steps, frames_of
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
-from geon_lab.commands.runner import sliders
 from geon_lab.course import index
-from geon_lab.course.frames import MOST_FRAMES, book_steps, frames_of
-from geon_lab.paths import PACKAGE
 from geon_lab.plots.live import LivePicture
-
-pages = runpy.run_path(str(PACKAGE.parent / "docs/book/lesson_pages.py"))
 
 
 @pytest.mark.parametrize(
@@ -71,13 +68,13 @@ def test_a_frame_names_its_panels_and_joins_those_that_overlap():
 
 def test_a_prompt_to_try_becomes_a_box():
     cell = {"cell_type": "markdown", "source": ["Before.\n\n**Try it.** Turn\n", "it.\n\nAfter."]}
-    (cell,) = json.loads(pages["lesson_page"](json.dumps({"cells": [cell]}), "05", {}))["cells"]
+    (cell,) = json.loads(lesson_pages.lesson_page(json.dumps({"cells": [cell]}), "05", {}))["cells"]
     box = "```{admonition} Try it\n:class: tip\n\nTurn\nit.\n```"
     assert cell["source"] == f"Before.\n\n{box}\n\nAfter."
 
 
 def test_a_label_cannot_end_the_players_script():
-    assert pages["player"]({"name": "</script><b>"}).count("</script>") == 1
+    assert lesson_pages.player({"name": "</script><b>"}).count("</script>") == 1
 
 
 def test_frames_are_drawn_without_the_readers_data_or_the_later_cells(tmp_path, monkeypatch):

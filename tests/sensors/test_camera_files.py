@@ -168,7 +168,10 @@ FILES = {
         WITH_LENS,
     ),
     "header, as a comment": ("# width height fx fy cx cy\n40 30 50 52 19.5 14.5\n", SIZE),
-    "key = value": ("[depth]\n# fx = 1\n" + lines(FIELDS | LENS_FIELDS, "{} = {} ; mine"), WITH_LENS),
+    "key = value": (
+        "[depth]\n# fx = 1\n" + lines(FIELDS | LENS_FIELDS, "{} = {} ; mine"),
+        WITH_LENS,
+    ),
     "matrix, indented": (np.reshape(K, (3, 3)).tolist(), {}),
     "matrix": ("# K: pixels\n5e+01 0 19.5 \n0 52 14.5 \n0 0 1 \n", {}),
     "matrix, titled": ("Intrinsics:\n50;0;19,5\n0;52;14,5\n0;0;1\n", {}),

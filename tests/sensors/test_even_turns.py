@@ -121,7 +121,7 @@ def test_a_plain_box_turns_once_though_its_halves_are_the_same():
     def box(angle):
         long, short = np.abs([0.8 * np.cos(angle), 0.25 * np.sin(angle)])
         corner = (long - short) * np.sign(np.sin(2 * angle))
-        faces = np.where((X < corner) == (np.sin(2 * angle) > 0), 90, 160)
+        faces = np.where((corner > X) == (np.sin(2 * angle) > 0), 90, 160)
         return np.uint8(faces * ((long + short - np.abs(X)) * 32).clip(0, 1) * (np.abs(Y) < 0.5))
 
     frames = [box(angle) for angle in np.radians(TURN + 30)]

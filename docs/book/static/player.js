@@ -1,4 +1,4 @@
-// Give each live picture its controls. geon_lab/course/frames.py drew every combination of them.
+// Give each live picture its controls. frames.py drew every combination of them.
 "use strict";
 
 function element(tag, properties, ...children) {

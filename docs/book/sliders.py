@@ -2,18 +2,24 @@
 
 import hashlib
 import json
+import runpy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 
 from geon_lab.commands.runner.cells import has_tag, read_notebook
 from geon_lab.commands.runner.execute import NotebookError, execute, worker_count
 from geon_lab.course import index
 from geon_lab.experiments.cache import cache_folder
 from geon_lab.files import write_whole
+
+FRAMES = Path(__file__).with_name("frames.py")
+FRAMES_TYPE = runpy.run_path(str(FRAMES))["FRAMES_TYPE"]
+FIRST_CELL = f"import runpy; runpy.run_path({str(FRAMES)!r})['draw_frames_from_now_on']()"
 
 
 def draw_all(folder: Path) -> None:
@@ -39,13 +45,15 @@ def _frames(path: Path, stopping: threading.Event) -> bytes:
     if not live:
         return b"{}"
     notebook.cells = code[: [cell.id for cell in code].index(live[-1]) + 1]
-    digest = hashlib.sha256(repr([(c.id, c.source) for c in notebook.cells]).encode()).hexdigest()
+    sources = [FRAMES.read_bytes(), *((cell.id, cell.source) for cell in notebook.cells)]
+    digest = hashlib.sha256(repr(sources).encode()).hexdigest()
+    notebook.cells.insert(0, new_code_cell(FIRST_CELL))
     kept = cache_folder() / f"frames-{digest[:16]}.json"
     if not kept.exists():
         print(f"Drawing the sliders of {path.name}", flush=True)
         with TemporaryDirectory(prefix="geon_lab-") as scratch:
             # An empty data folder keeps other people's images out of a book that may be published.
-            variables = (index.RUN_FOLDER_VARIABLE, index.FRAMES_VARIABLE, "GEON_LAB_DATA")
+            variables = (index.RUN_FOLDER_VARIABLE, "GEON_LAB_DATA")
             try:
                 ran = execute(notebook, dict.fromkeys(variables, scratch), lambda: None, stopping)
             except NotebookError as error:
@@ -58,4 +66,4 @@ def _frames(path: Path, stopping: threading.Event) -> bytes:
 
 def _drawn(cell: NotebookNode) -> list[dict]:
     shown = (output.get("data", {}) for output in cell.outputs)
-    return [data[index.FRAMES_TYPE] for data in shown if index.FRAMES_TYPE in data]
+    return [data[FRAMES_TYPE] for data in shown if FRAMES_TYPE in data]

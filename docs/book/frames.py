@@ -9,16 +9,32 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
+from IPython.display import display
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
+from geon_lab.course import lesson
 from geon_lab.plots.live import LivePicture
 
+FRAMES_TYPE = "application/vnd.geon-lab.frames+json"  # of the output that holds the frames
 MOST_FRAMES = 120  # of about 20 kB each, so that a page can hold a few live pictures
 MOST_STEPS = 25  # of one control: finer ones are hard to hit with a thumb
 WEBP_QUALITY = 80  # of 100; thin lines and small type stay sharp
 
 Steps = list[tuple[str, Any]]  # what a control shows, and the value that `draw` gets
+
+
+def draw_frames_from_now_on() -> None:
+    """Inside a lesson's kernel, make each live picture show all its frames in place of a still."""
+    show_widget = lesson.show_widget
+
+    def show_frames(widget: ipywidgets.Widget, still: Figure | None = None) -> None:
+        if isinstance(widget, LivePicture):
+            display({FRAMES_TYPE: frames_of(widget)}, raw=True)
+        else:
+            show_widget(widget, still)
+
+    lesson.show_widget = show_frames
 
 
 def frames_of(live: LivePicture) -> dict[str, Any]:
