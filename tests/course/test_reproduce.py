@@ -257,3 +257,23 @@ def test_drift_reports_moved_numbers_lost_rows_and_missing_figures(tmp_path):
     table[:-1].to_csv(fresh / "results.csv", index=False)
     (fresh / "fst/fig_3.png").unlink()
     assert len(drift(committed, fresh)) == 3
+
+
+@pytest.mark.parametrize(
+    ("committed", "fresh", "n_faults"),
+    [
+        ("row,seed,x\na,0,90\na,1,92\nb,0,50\nb,1,51", "row,seed,x\na,0,91\nb,0,49", 0),
+        ("row,seed,x\na,0,90\na,1,92\nb,0,50\nb,1,51", "row,seed,x\na,0,91\nb,0,56", 1),
+        ("row,seed,x\na,0,90\na,1,92\nb,0,50\nb,1,51", "row,seed,x\na,0,90", 1),
+        (
+            "claim,verdict\na,supported\nb,supported",
+            "claim,verdict\na,inconclusive\nb,contradicted",
+            1,
+        ),
+    ],
+)
+def test_a_kept_table_may_move_only_within_its_spread(tmp_path, committed, fresh, n_faults):
+    table_drift = runpy.run_path(str(PACKAGE.parent / ".ci/check_results.py"))["table_drift"]
+    (tmp_path / "then.csv").write_text(committed)
+    (tmp_path / "now.csv").write_text(fresh)
+    assert len(table_drift(tmp_path / "then.csv", tmp_path / "now.csv")) == n_faults
