@@ -29,9 +29,10 @@ def progress(label: str, total: int, delay: float = 0) -> Iterator[Callable[[], 
     if not _ONE_BAR.acquire(blocking=False):
         yield lambda: None
         return
-    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Jupyter reddens stderr
+    # Jupyter reddens stderr. Elsewhere, None shows the bar in a terminal and not in a log.
+    where: dict = {"file": sys.stdout} if "ipykernel" in sys.modules else {"disable": None}
     try:
-        with tqdm(total=total, desc=label, leave=False, delay=delay, file=stream) as bar:
+        with tqdm(total=total, desc=label, leave=False, delay=delay, **where) as bar:
             yield bar.update
     finally:
         _ONE_BAR.release()

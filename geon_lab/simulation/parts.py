@@ -3,6 +3,7 @@
 A part rests with z up and its front towards −y. It is drawn in millimetres and returned in metres.
 """
 
+import re
 from codecs import BOM_UTF8
 from io import BytesIO
 from pathlib import Path
@@ -89,14 +90,17 @@ def read_mesh(path: str | Path, up: str = "z") -> Mesh:
         raise InputError(f"{path} is not an STL, OBJ or PLY file: export it as one")
     if up not in ("x", "y", "z"):
         raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
-    data = path.read_bytes()
-    if suffix == ".obj":  # trimesh passes over lines that are indented or split by tabs
+    data, n_stated = path.read_bytes(), 0
+    if suffix == ".stl":  # some programs pad a binary one; in a text one this count is enormous
+        data = data[: 84 + 50 * int.from_bytes(data[80:84], "little")]
+    elif suffix == ".obj":  # trimesh passes over lines that are indented or split by tabs
         data = b"\n".join(
             b" ".join(line.split()) for line in data.removeprefix(BOM_UTF8).splitlines()
         )
     elif suffix == ".ply":  # and takes a comment in the header for UTF-8
         header, end, body = data.partition(b"end_header")
         data = header.decode("ascii", "ignore").encode() + end + body
+        n_stated = sum(map(int, re.findall(rb"element\s+face\s+(\d+)", header)))
     try:
         scene = trimesh.load_scene(BytesIO(data), suffix[1:], skip_materials=True, process=False)
         mesh = scene.to_mesh()
@@ -104,6 +108,8 @@ def read_mesh(path: str | Path, up: str = "z") -> Mesh:
         triangles = triangles[np.isfinite(mesh.vertices).all(axis=1)[triangles].all(axis=1)]
     except Exception as error:  # trimesh raises whatever its parser happened to meet
         raise InputError(f"cannot read {path} as {suffix[1:].upper()}: {error}") from error
+    if len(mesh.faces) < n_stated:
+        raise InputError(f"{path} is cut short: it has {len(mesh.faces)} of its {n_stated} faces")
     if not len(triangles) and any(
         isinstance(g, trimesh.PointCloud) for g in scene.geometry.values()
     ):

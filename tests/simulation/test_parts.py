@@ -50,3 +50,13 @@ def test_thin_walls_show_front_and_back_obliquely():
         return np.abs(table.render(angle) / 1 - table.render(angle + 180)).mean()
 
     assert cue(30, True) > cue(0, True) and cue(30, False) < cue(0, False)
+
+
+def test_a_padded_stl_opens_and_a_ply_that_is_cut_short_does_not(tmp_path):
+    ball = trimesh.creation.icosphere(1)
+    (tmp_path / "ball.stl").write_bytes(ball.export(file_type="stl") + bytes(12))
+    assert len(read_mesh(tmp_path / "ball.stl").triangles) == len(ball.faces)
+    lines = ball.export(file_type="ply", encoding="ascii").splitlines(keepends=True)
+    (tmp_path / "ball.ply").write_bytes(b"".join(lines[:-30]))
+    with pytest.raises(ValueError, match="cut short"):
+        read_mesh(tmp_path / "ball.ply")
