@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from geon_lab.paths import code_digest
 
 
 def compiled(**options: Any) -> Callable[[Callable], Any]:
@@ -21,6 +23,12 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
 
 class _MendingCache(FunctionCache):
     """The cache only saves time, so neither a damaged file nor a full disk may stop the work."""
+
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        # numba watches a kernel's own file, and not the kernels and constants that it takes in.
+        stamp = self._impl.locator.get_source_stamp(), code_digest()
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, *key: Any) -> Any:
         try:

@@ -1,10 +1,19 @@
 """Where the lessons, the samples and the reader's data are, in a checkout or an installed copy."""
 
+import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
+
+
+@cache
+def code_digest() -> str:
+    """Return a key for caches, which changes with any of the package's code."""
+    code = b"".join(source.read_bytes() for source in sorted(PACKAGE.rglob("*.py")))
+    return hashlib.sha256(code).hexdigest()[:16]
 
 
 def bundled(name: str) -> Path:

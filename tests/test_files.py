@@ -69,6 +69,27 @@ def test_a_damaged_cache_of_compiled_code_mends_itself(tmp_path, suffix, kept):
     assert answer_and_cache_hits() == [b"42", b"1"]
 
 
+CALLER = """
+import pathlib
+from geon_lab import paths
+paths.PACKAGE = pathlib.Path(__file__).parent
+from geon_lab.compiled import compiled
+from callee import factor
+@compiled()
+def scaled(x):
+    return factor() * x
+print(scaled(21))
+"""
+
+
+def test_a_kernel_is_compiled_anew_when_one_that_it_calls_has_changed(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+    for factor in (2, 10):
+        callee = f"import numba\nfactor = numba.njit(lambda: {factor})"
+        (tmp_path / "callee.py").write_text(callee)
+        assert int(subprocess.check_output([sys.executable, tmp_path / "caller.py"])) == 21 * factor
+
+
 def test_every_kernel_has_that_cache():
     sources = [path for path in PACKAGE.rglob("*.py") if path.name != "compiled.py"]
     assert [path.name for path in sources if b"cache=True" in path.read_bytes()] == []

@@ -1,7 +1,6 @@
 """Keep the results of slow steps that several lessons share."""
 
 import functools
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import platformdirs
 import sklearn
 
-from geon_lab.paths import PACKAGE
+from geon_lab.paths import code_digest
 
 RUN_CACHE_VARIABLE = "GEON_LAB_RUN_CACHE"
 
@@ -26,10 +25,8 @@ def cache_folder() -> Path:
     if folder := os.environ.get(RUN_CACHE_VARIABLE):
         return Path(folder)
     # joblib notices edits to the cached function alone, not to what it calls.
-    digest = hashlib.sha256(f"{np.__version__} {sklearn.__version__}".encode())
-    for source in sorted(PACKAGE.rglob("*.py")):
-        digest.update(source.read_bytes())
-    return platformdirs.user_cache_path("geon_lab") / digest.hexdigest()[:16]
+    key = f"{code_digest()}-{np.__version__}-{sklearn.__version__}"
+    return platformdirs.user_cache_path("geon_lab") / key
 
 
 def cached(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
