@@ -57,6 +57,21 @@ class SmoothmaxAutoencoder(Autoencoder):
         `weight_images` returns the first two as squares.
     cost_history_ : ndarray, shape (steps + 1, 3)
         Reconstruction error, weight decay and sparsity penalty at the start and after each step.
+
+    Examples
+    --------
+    Two super-features of 6×6, which have nine windows each, learn to copy 4×4 patches of edges.
+
+    >>> edges = np.array([np.tile(np.arange(4) >= k, 4) for k in (1, 2, 3)], dtype=float)
+    >>> network = SmoothmaxAutoencoder(2, 6, patch_size=4, alpha=10, random_state=0).fit(edges)
+    >>> codes = network.transform(edges)
+    >>> codes.shape
+    (3, 18)
+    >>> network.inverse_transform(codes)[1].reshape(4, 4).round()
+    array([[0., 0., 1., 1.],
+           [0., 0., 1., 1.],
+           [0., 0., 1., 1.],
+           [0., 0., 1., 1.]])
     """
 
     def __init__(

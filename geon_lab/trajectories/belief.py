@@ -61,6 +61,16 @@ class Belief:
         The object in the latest view, as it was framed; None from ``observe_features``.
     album : Album
         The recogniser's pictures of its learned views.
+
+    Examples
+    --------
+    >>> import geon_lab as gl
+    >>> angles = np.arange(0, 360, 30)
+    >>> ring = np.column_stack([np.cos(np.radians(angles)), np.sin(np.radians(angles))])
+    >>> views = gl.ViewRecognizer.as_published().fit_features(ring, ["dial"] * 12, angles)
+    >>> belief = views.observe_features(np.array([0.0, 1.0]))
+    >>> belief.name, round(belief.angle)
+    ('dial', 90)
     """
 
     label: Any
