@@ -30,7 +30,8 @@ def progress(label: str, total: int, delay: float = 0) -> Iterator[Callable[[], 
         yield lambda: None
         return
     # Jupyter reddens stderr. Elsewhere, None shows the bar in a terminal and not in a log.
-    where: dict = {"file": sys.stdout} if "ipykernel" in sys.modules else {"disable": None}
+    in_jupyter = type(sys.stdout).__module__.startswith("ipykernel")
+    where: dict = {"file": sys.stdout} if in_jupyter else {"disable": None}
     try:
         with tqdm(total=total, desc=label, leave=False, delay=delay, **where) as bar:
             yield bar.update
