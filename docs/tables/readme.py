@@ -25,4 +25,10 @@ def real_frames():
 def meshes():
     table = read_table("views_positions").set_index(["test", "method"])
     ours, theirs = (table.loc["meshes", name] for name in ("defaults", "DINOv2, nearest view"))
-    return f"{ours['named']:.0%} of real photographs, and DINOv2 {theirs['named']:.0%}"
+    ragged = table.loc["meshes, masks roughened", "defaults"]
+    return (
+        f"{ours['named']:.0%} of their real photographs, with a median error of "
+        f"{ours['median_error']:.0f}° in the angle. DINOv2 names {theirs['named']:.0%}, at "
+        f"{theirs['median_error']:.0f}°. These photographs come with masks, and ragged ones cut "
+        f"our score to {ragged['named']:.0%}"
+    )
