@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import nbformat
 import pandas as pd
@@ -18,7 +19,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from geon_lab.cli import main
 from geon_lab.commands.runner import parameters, results
 from geon_lab.commands.runner.cells import tagged
-from geon_lab.course import index
+from geon_lab.commands.runner.execute import NotebookError
+from geon_lab.course import index, lesson
 from geon_lab.paths import PACKAGE
 
 FIGURE_CELL = """
@@ -62,8 +64,12 @@ def reproduce(tmp_path, monkeypatch):
     return run
 
 
-def test_an_altered_parameter_reaches_every_output(reproduce, tmp_path):
+def test_papermill_takes_an_altered_parameter_to_every_output(reproduce, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        papermill, "execute_notebook", spy := Mock(wraps=papermill.execute_notebook)
+    )
     assert reproduce(tiny_lesson(FIGURE_CELL), "-p", "slope", "3", "--check-exercises") == 0
+    assert spy.call_count == 1
     figures = tmp_path / "out" / "figures"
     assert pd.read_csv(figures / "dissertation/fig_4-1.csv").y.tolist() == [0, 3]
     assert b"/FontFile2" in (figures / "dissertation/fig_4-1.pdf").read_bytes()  # TrueType
@@ -96,10 +102,20 @@ def test_a_false_claim_fails_at_the_defaults_and_is_named(reproduce, capsys, tmp
     ],
 )
 def test_a_quick_run_enforces_the_claims_that_need_no_full_size(
-    reproduce, full_size, altered, status
+    reproduce, capsys, monkeypatch, full_size, altered, status
 ):
-    claim = f"lesson.expect(False, 'it falls', full_size={full_size})"
-    assert reproduce(tiny_lesson(FIGURE_CELL, claim), *altered.split()) == status
+    def run_the_claim_here(notebook, environment, *_):  # a kernel would take seconds to start
+        monkeypatch.setenv(index.STRICT_VARIABLE, environment[index.STRICT_VARIABLE])
+        try:
+            lesson.expect(False, "it falls", full_size=full_size)
+        except AssertionError as error:
+            raise NotebookError(error) from None
+        return notebook
+
+    monkeypatch.setattr("geon_lab.commands.reproduce.execute", run_the_claim_here)
+    monkeypatch.setattr(index, "figures_of", lambda number: [])
+    assert reproduce(tiny_lesson(), *altered.split()) == status
+    assert ("it falls" in capsys.readouterr().err) == bool(status)
 
 
 def contents(folder):
@@ -169,15 +185,6 @@ sys.exit(cli.main(["reproduce", "05"]))"""
     _, left = psutil.wait_procs(children, timeout=3)
     assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
     assert not (tmp_path / "build").exists()
-
-
-def test_lessons_run_through_papermill(reproduce, monkeypatch, tmp_path):
-    ran, execute = [], papermill.execute_notebook
-    monkeypatch.setattr(
-        papermill, "execute_notebook", lambda *a, **k: ran.append(execute(*a, **k)) or ran[0]
-    )
-    assert reproduce(tiny_lesson(FIGURE_CELL)) == 0
-    assert nbformat.read(tmp_path / "out/notebooks/05_tiny.ipynb", 4) == ran[0]
 
 
 def test_plain_papermill_runs_a_lesson_with_another_seed(tmp_path):
