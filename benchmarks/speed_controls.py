@@ -13,7 +13,7 @@ from timing import Row, median_seconds
 from geon_lab.commands.runner.cells import has_tag, read_notebook
 from geon_lab.course import lesson
 from geon_lab.course.index import lessons
-from geon_lab.plots.live import LivePicture
+from geon_lab.course.widgets import LivePicture
 
 
 def pictures_of(number: str) -> list[LivePicture]:

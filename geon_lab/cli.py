@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from geon_lab.commands import reason
+from geon_lab.errors import reason
 
 SIGNALLED = 128  # as in a shell, a command that a signal ends has this status plus its number
 

@@ -35,3 +35,10 @@ def with_flags(message: str) -> str:
         lambda found: f"--{found[1].replace('_', '-')} {found[2] or ''}".strip(),
         message,
     )
+
+
+def reason(error: Exception) -> str:
+    """Word an error for the terminal, with the file that it concerns and no error number."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return with_flags(str(error)) or type(error).__name__

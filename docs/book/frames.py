@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from geon_lab.course import lesson
-from geon_lab.plots.live import LivePicture
+from geon_lab.course.widgets import LivePicture
 
 FRAMES_TYPE = "application/vnd.geon-lab.frames+json"  # of the output that holds the frames
 MOST_FRAMES = 120  # of about 20 kB each, so that a page can hold a few live pictures

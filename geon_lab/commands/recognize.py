@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import geon_lab
-from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.commands.terminal import print_row, printable, warnings_as_notes
 from geon_lab.drawing import png_from_picture
+from geon_lab.errors import reason
 from geon_lab.sensors.photographs import WHY_ENDING
 from geon_lab.sensors.pictures import read_photograph
 from geon_lab.trajectories.angles import angle_text

@@ -18,12 +18,12 @@ from nbformat import NotebookNode
 from tqdm import tqdm
 
 from geon_lab import __version__
-from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
 from geon_lab.commands.runner import cells, parameters, results, trials
 from geon_lab.commands.runner.execute import NotebookError, execute, worker_count
 from geon_lab.commands.runner.gallery import gallery
 from geon_lab.course import index
+from geon_lab.errors import reason
 from geon_lab.experiments.cache import RUN_CACHE_VARIABLE
 from geon_lab.files import locked
 

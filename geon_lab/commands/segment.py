@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import geon_lab
-from geon_lab.commands import reason
 from geon_lab.commands.output_folder import OutputFolder
-from geon_lab.errors import with_flags
+from geon_lab.errors import reason, with_flags
 from geon_lab.geometry.depth_units import unit_of
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.cameras import read_cameras

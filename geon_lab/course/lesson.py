@@ -22,8 +22,8 @@ from numpy.typing import ArrayLike
 from geon_lab.course import widgets
 from geon_lab.course.checks import check, given, remember  # noqa: F401  for the exercises
 from geon_lab.course.index import FIGURES, RECORDS_FILE, RUN_FOLDER_VARIABLE, STRICT_VARIABLE
+from geon_lab.course.widgets import LivePicture
 from geon_lab.paths import bundled, places_for
-from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH, use_style
 
 

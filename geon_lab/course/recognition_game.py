@@ -8,9 +8,9 @@ import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
+from geon_lab.course.widgets import LivePicture
 from geon_lab.experiments.fst.machined_parts import Look, active_run, take_look
 from geon_lab.experiments.fst.turntable import FAR_OUT
-from geon_lab.plots.live import LivePicture
 from geon_lab.plots.style import PAGE_WIDTH
 from geon_lab.plots.trajectories import describe, plot_posterior, show_view
 from geon_lab.simulation.shading import Turntable

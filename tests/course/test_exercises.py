@@ -7,8 +7,8 @@ from geon_lab.commands.runner.cells import read_notebook, tagged
 from geon_lab.course import lesson
 from geon_lab.course.checks import CORRECT, NO_RETURN, NOT_DONE, check
 from geon_lab.course.index import STRICT_VARIABLE, lessons
+from geon_lab.course.widgets import LivePicture
 from geon_lab.paths import bundled
-from geon_lab.plots.live import LivePicture
 
 
 @pytest.mark.parametrize(

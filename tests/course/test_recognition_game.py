@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from geon_lab.course.recognition_game import RecognitionGame
-from geon_lab.plots.live import LivePicture
+from geon_lab.course.widgets import LivePicture
 from geon_lab.simulation.parts import part_mesh
 from geon_lab.simulation.shading import Turntable
 from geon_lab.trajectories.angles import angle_error, wrap

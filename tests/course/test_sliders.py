@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from geon_lab.course import index
-from geon_lab.plots.live import LivePicture
+from geon_lab.course.widgets import LivePicture
 
 
 @pytest.mark.parametrize(
