@@ -105,12 +105,13 @@ def _cameras(content: str) -> dict[str, Camera]:
     # ORB-SLAM rectifies a stereo pair, and its depth is in the camera that results.
     is_rectified = any(path == ("Camera", "fx") for path, _ in values)
     fields: dict[tuple[str, ...], list[_Field]] = defaultdict(list)  # by whose they are
-    names = {}  # of the cameras among those
+    names: dict[tuple[str, ...], str] = {}  # of the cameras among those
     for path, value in values:
         name = ".".join(path)
         if _NOT_THE_CAMERA.search(name) or (is_rectified and path[0] in ("LEFT", "RIGHT")):
             continue
-        role, rest = _role(path[-1], type(value))
+        kind: Any = type(value)
+        role, rest = _role(path[-1], kind)
         owner = (*(word for section in path[:-1] for word in _own_words(section)), *rest)
         fields[owner].append(_Field(name, role, value))
         if role in ("fx", "matrix"):
@@ -209,7 +210,8 @@ def _camera(stated: dict[str, _Field]) -> Camera:
         raise InputError(f"it gives no {missing[0]!r}")
     size = _size(values.get("width"), values.get("height"))
     unit = _depth_unit(stated["unit"], stated["fx"].name) if values.get("unit") else None
-    return Camera(*(values[role] for role in _PINHOLE), **size, **_lens(values), depth_unit=unit)
+    pinhole = {role: values[role] for role in _PINHOLE}
+    return Camera(**pinhole, **size, **_lens(values), depth_unit=unit)
 
 
 def _size(width: float | None = None, height: float | None = None) -> dict[str, Any]:
