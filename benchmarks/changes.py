@@ -118,7 +118,7 @@ CHANGES: dict[str, Change] = {
     "light backdrop, vignette": partial(_backdrop, kind="vignette"),
     "light backdrop, table": partial(_backdrop, kind="table"),
 }
-# A further set; docs/data-and-choices.md says what part it had in the defaults.
+# A further set; docs/measurements.md says what part it had in the defaults.
 OTHER_CHANGES: dict[str, Change] = {
     "fluorescent": partial(_gains, rgb=(0.92, 1.1, 0.9)),
     "overexposed": partial(_gains, rgb=(1.4, 1.4, 1.4)),

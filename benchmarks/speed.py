@@ -1,4 +1,4 @@
-"""Time the rows of each speed_TOPIC.py, and keep their tables in docs/speed.md."""
+"""Time the rows of each speed_TOPIC.py, and keep some of their tables in docs/measurements.md."""
 
 import argparse
 import importlib
@@ -8,7 +8,7 @@ from pathlib import Path
 from timing import Row
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "speed.md"
+PAGE = HERE.parent / "docs" / "measurements.md"
 TOPICS = sorted(path.stem.removeprefix("speed_") for path in HERE.glob("speed_*.py"))
 
 
@@ -41,16 +41,18 @@ def measure(topic: str) -> str:
 
 
 def save(topic: str, table: str) -> None:
-    """Replace the table that follows the topic's command."""
-    command = f"`benchmarks/run speed {topic}`\n\n"
-    before, after = PAGE.read_text(encoding="utf-8").split(command)
-    PAGE.write_text(before + command + table + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8")
+    """Replace the table that follows the topic's command, if the page has one."""
+    place = re.compile(rf"(`benchmarks/run speed {topic}`\n\n)(\|.*\n)+")
+    page = PAGE.read_text(encoding="utf-8")
+    PAGE.write_text(place.sub(lambda found: found[1] + table, page), encoding="utf-8")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
-    parser.add_argument("--save", action="store_true", help="rewrite the tables in docs/speed.md")
+    parser.add_argument(
+        "--save", action="store_true", help=f"rewrite the tables that {PAGE.name} has"
+    )
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"there is no topic {min(unknown)!r}: choose from {', '.join(TOPICS)}")

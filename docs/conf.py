@@ -43,16 +43,32 @@ napoleon_custom_sections = [("Attributes", "params_style")]
 
 # The book's parts, by the first digit of a lesson's number.
 PARTS = {"0": "Shapes in range images", "1": "Shapes in range images", "2": "Active recognition"}
+# The manual's parts, as in the README's table.
+MANUAL = {
+    "Set up": ["docs/install", "docs/commands"],
+    "Use depth images": ["docs/range-files", "docs/object-models", "docs/sr4000"],
+    "Use photographs": ["docs/photograph-files", "docs/photographs"],
+    "Teach": ["docs/teaching", "docs/glossary"],
+    "Check the reproductions": [
+        "figures/README",
+        "docs/dissertation",
+        "docs/errata",
+        "docs/future-work",
+        "docs/fst",
+        "docs/references",
+    ],
+    "Develop": ["docs/api", "docs/architecture", "docs/contributing", "CHANGELOG"],
+    "Appendix": ["docs/measurements"],
+}
 
 
 def contents(lessons):
     parts = {}
     for number, path in lessons.items():
         parts.setdefault(PARTS.get(number[0], "More lessons"), []).append(f"notebooks/{path.stem}")
-    parts |= {"Results": ["figures/README"], "Manual": ["docs/*", "CHANGELOG"]}
     return "".join(
-        "\n".join(["\n```{toctree}\n:hidden:\n:glob:", f":caption: {caption}\n", *pages, "```\n"])
-        for caption, pages in parts.items()
+        "\n".join(["\n```{toctree}\n:hidden:", f":caption: {caption}\n", *pages, "```\n"])
+        for caption, pages in (parts | MANUAL).items()
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from geon_lab.experiments.tables import markdown_table
-from geon_lab.experiments.verdicts import interval, judge, mean_and_spread
+from geon_lab.experiments.verdicts import interval, mean_and_spread
 
 FIGURES = Path(__file__).parents[2] / "figures"
 MEASURES = {
@@ -50,20 +50,9 @@ def accuracy():
     )
 
 
-def claims():
-    return pd.read_csv(FIGURES / "verdicts.csv", dtype=str)
-
-
-def verdicts():
-    """For the README: the claims, grouped by verdict."""
-    by_verdict = claims().groupby("verdict")["claim"].agg("<br>".join)
-    order = ["supported", "inconclusive", "not reproduced", "contradicted"]
-    rows = [[name, by_verdict[name]] for name in order if name in by_verdict]
-    return markdown_table(["Verdict", "Claims"], rows)
-
-
 def evidence():
-    table = claims()[["section", "claim", "verdict", "evidence"]]
+    table = pd.read_csv(FIGURES / "verdicts.csv", dtype=str)
+    table = table[["section", "claim", "verdict", "evidence"]]
     return markdown_table(
         ["Section", "Claim", "Verdict", "95% interval of the gain"], table.to_numpy()
     )
@@ -114,7 +103,7 @@ def three_images():
 def offsets():
     """What explicit offsets cost, in a sentence."""
     return (
-        "Explicit offsets pay for their saving: smoothed accuracy falls from "
+        "With explicit offsets, smoothed accuracy falls from "
         f"{smoothed('trained').mean():.1f}% to {smoothed('explicit offsets').mean():.1f}%."
     )
 
@@ -132,25 +121,4 @@ def bulge():
     return (
         f"The median 10×10 patch of a real cylinder bulges by {cylinder['bulge (mm)']:.1f} mm and "
         f"that of a box by {box['bulge (mm)']:.1f} mm, in noise of {cylinder['noise (mm)']:.1f} mm."
-    )
-
-
-def findings():
-    """For the README: whether the learning helps, and what happens on real frames."""
-    helped = []
-    for setting in SETTINGS:
-        trained, untrained, _ = rivals_in(setting)
-        if judge({setting: (trained, untrained)}).verdict == "supported":
-            helped.append(setting)
-    trained, untrained, pixels, real, cured = (
-        *(smoothed(row).mean() for row in ("trained", "untrained", "pixels, unwhitened")),
-        *(smoothed(row, "real_frames").mean() for row in ("trained", "the cure, trained")),
-    )
-    return (
-        f"On our simulated images the trained autoencoder gives {trained:.1f}% after smoothing, "
-        f"the same encoder left untrained {untrained:.1f}%, and raw pixels {pixels:.1f}%. "
-        f"Training helps in {len(helped) or 'none'} of four further settings: few labels, no "
-        "whitening, heavy noise and three training images. "
-        f"On real Kinect frames the method tells a box's patches from a cylinder's {real:.0f}% of "
-        f"the time, where chance is 50%, and wider patches of relative depth give {cured:.0f}%."
     )

@@ -66,16 +66,8 @@ def both_ends():
     return f"{both} of draws, against {front} for the front alone and {back} for the back"
 
 
-def run_summary(figure):
-    return f"{ours(figure, 'median, looks')} looks; two in {ours(figure, IN_TWO, 0, '%')} of draws"
-
-
-def class_run():
-    return run_summary(4)
-
-
 def pose_run():
-    return run_summary(6)
+    return f"{ours(6, 'median, looks')} looks; two in {ours(6, IN_TWO, 0, '%')} of draws"
 
 
 def single_views():

@@ -73,7 +73,3 @@ def affordances_finding():
         f"learner is wrong {wrong['found parts']:.0f}% of the time from the parts that we find, "
         f"and {wrong['point cloud']:.0f}% of the time from the bare points."
     )
-
-
-def headline():
-    return f"- {hidden_finding()}\n- {any_way_up_finding()}\n- {affordances_finding()}"

@@ -1,7 +1,7 @@
 """Rewrite the measured figures in the README and the manual from the committed tables.
 
-A page marks a place as ``<!-- scenes.accuracy -->…<!-- end -->``. What stands between the marks is
-the text that ``accuracy()`` in ``scenes.py``, beside this file, returns.
+A page marks a place as ``<!-- scenes.cropped -->…<!-- end -->``. What stands between the marks is
+the text that ``cropped()`` in ``scenes.py``, beside this file, returns.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The figures of object-models.md, from what `benchmarks/run accuracy scenes` wrote."""
+"""The scores on depth images, from what `benchmarks/run accuracy scenes` wrote."""
 
 from pathlib import Path
 

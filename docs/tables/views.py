@@ -30,20 +30,6 @@ def main_changes(method):
     return CHANGES[CHANGES["main"] & (CHANGES["method"] == method)].mean(numeric_only=True)
 
 
-def headline():
-    methods = (PEER, "defaults")
-    scored = {
-        "COIL-20: a black cloth": [VIEWS.loc[method, "COIL-20", 8] for method in methods],
-        "ETH-80: look-alikes on uneven cloth": [ROOMS.loc["ETH-80", method] for method in methods],
-        "a cluttered lab": [ROOMS.loc["lab", method] for method in methods],
-        "COIL-100 under eleven simulated changes": map(main_changes, methods),
-    }
-    rows = [[name, *map(accuracy_and_pose, both)] for name, both in scored.items()]
-    return markdown_table(
-        ["Photographs, about 8 views learned: accuracy, pose error", "DINOv2", "Ours"], rows
-    )
-
-
 def rooms():
     names = {
         PEER: "DINOv2-small, nearest stored view",
