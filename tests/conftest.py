@@ -1,9 +1,13 @@
+import os
 from contextlib import contextmanager
 
 import pytest
 from hypothesis import settings
 
 from geon_lab.paths import data_folder
+
+# The tests run side by side, and the workers inherit this. More threads would only fight.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -36,10 +36,8 @@ class OutputFolder:
     def check(self, names: Iterable[str]) -> None:
         """Raise now, before any work is done, the ``OSError`` that writing these files would."""
         names = list(names)
-        taken = self.foreign(names)
-        if _digest(self.path / RECORD) == NO_PLAIN_FILE:
-            taken = [self.path / RECORD]
-        if taken:
+        record = self.path / RECORD
+        if taken := [record] if _digest(record) == NO_PLAIN_FILE else self.foreign(names):
             more = f" and {len(taken) - 3} more" if len(taken) > 3 else ""
             raise FileExistsError(
                 f"will not replace {', '.join(map(str, taken[:3]))}{more}: changed since "

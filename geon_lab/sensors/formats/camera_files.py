@@ -110,8 +110,7 @@ def _cameras(content: str) -> dict[str, Camera]:
         name = ".".join(path)
         if _NOT_THE_CAMERA.search(name) or (is_rectified and path[0] in ("LEFT", "RIGHT")):
             continue
-        kind: Any = type(value)
-        role, rest = _role(path[-1], kind)
+        role, rest = _role(path[-1], type(value))  # type: ignore[arg-type]
         owner = (*(word for section in path[:-1] for word in _own_words(section)), *rest)
         fields[owner].append(_Field(name, role, value))
         if role in ("fx", "matrix"):
