@@ -22,9 +22,10 @@ from geon_lab.primitives.solid_fitting.segmenting import CHANNELS, COARSEST, KIN
 from geon_lab.primitives.solid_fitting.surface import ray_map
 from geon_lab.simulation.scenes import SimulatedScene
 
-# Steps take turns, and each draws one new scene: many small crops, which waste little on empty
-# table, and a few large ones, which show large things whole. Each is a count and a size in pixels.
+# Steps take turns: many small crops, which waste little on empty table, and a few large ones,
+# which show large things whole. Each is a count and a size in pixels.
 BATCHES = ((12, (160, 192)), (12, (160, 192)), (6, (224, 288)))
+STEPS_A_SCENE = 2  # a new scene at every step would take a quarter of the time
 SCENES_KEPT = 1000  # about 1.3 GB
 ROLLED_SHARE = 0.25  # of crops turned on their side or upside down; most cameras are upright
 
@@ -47,7 +48,8 @@ def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0)
     kept = deque((_example(next(scenes)) for _ in range(min(steps, 200))), SCENES_KEPT)
 
     def loss_at(step: int) -> torch.Tensor:
-        kept.append(_example(next(scenes)))
+        if step % STEPS_A_SCENE == 0:
+            kept.append(_example(next(scenes)))
         count, size = BATCHES[step % len(BATCHES)]
         crops = [_crop(kept[k], size, rng) for k in rng.integers(len(kept), size=count)]
         maps, *truth = (torch.from_numpy(np.stack(layer)) for layer in zip(*crops, strict=True))

@@ -123,6 +123,7 @@ def _holes(
         lost |= (jump > log_uniform(0.02, 0.08, rng)) & (fine < rng.uniform(-0.5, 2))
     darkness = (rng.uniform(0, 0.3) + 0.3 * rng.random(count) ** 5 * rng.random())[ids]
     lost |= facing < darkness * (1 + 0.4 * fine)
+    lost |= (rng.random(count) < 0.05)[ids] & (facing < 0.45 + 0.2 * fine)  # metal is a mirror
     share = np.where(rng.random(count) < rng.uniform(-0.25, 0.6), rng.random(count) ** 1.5, 0)
     share = np.maximum(0.7 * share, log_uniform(0.0002, 0.03, rng))
     coarse = blotches(shape, log_uniform(3, 14, rng), rng)

@@ -34,19 +34,17 @@ def tote(reach: np.ndarray, rng: Generator) -> Mesh:
     return loft(reach + 0.01 + outward[:, None], heights, rng.uniform(0.02, 0.35))
 
 
-def shelves(reach: np.ndarray, height: float, rng: Generator) -> Mesh:
-    """Return three rows of three pigeonholes; the middle one holds the things."""
+def shelves(reach: np.ndarray, height: float, rng: Generator) -> list[Mesh]:
+    """Return three rows of three pigeonholes, the things' in the middle: its walls and boards."""
     (width, depth), board = 2 * reach + 0.03, rng.uniform(0.003, 0.025)
-    pieces = [slab([0, depth / 2, 0], [3 * width, 0.004, 4 * height])]
+    walls, boards = [slab([0, depth / 2, 0], [3 * width, 0.004, 4 * height])], []
     lip = rng.uniform(0.001, 0.035)
     for k in range(4):
         level = (k - 1) * height
-        pieces += [
-            slab([0, 0, level - board / 2], [3 * width, depth, board]),
-            slab([0, -depth / 2, level], [3 * width, 0.004, 2 * lip]),
-            slab([(k - 1.5) * width, 0, height / 2], [board, depth, 3 * height]),
-        ]
-    return joined(pieces)
+        boards.append(slab([0, 0, level - board / 2], [3 * width, depth, board]))
+        walls.append(slab([0, -depth / 2, level], [3 * width, 0.004, 2 * lip]))
+        walls.append(slab([(k - 1.5) * width, 0, height / 2], [board, depth, 3 * height]))
+    return [joined(walls), joined(boards)]
 
 
 def room(reach: np.ndarray, floor: float, rng: Generator) -> list[Mesh]:
@@ -95,7 +93,7 @@ def _side_table(rng: Generator) -> Mesh:
 
 def _sofa(rng: Generator) -> Mesh:
     """A sofa or, with no back, a cupboard."""
-    length, depth, seat = rng.uniform([0.85, 0.4, 0.35], [2, 0.9, 0.5])
+    length, depth, seat = rng.uniform([1.15, 0.4, 0.35], [2, 0.9, 0.5])
     if rng.random() < 0.35:
         return slab([0, 0, length / 2], [rng.uniform(0.4, 1.5), depth, length])
     blocks = [([length, depth, 2 * seat], [0, 0, 0]), ([length, 0.25, 1.7], [0, depth / 2, 0])]

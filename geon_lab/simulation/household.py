@@ -4,20 +4,22 @@ Each maker takes a typical length in metres and returns a thing that is upright 
 The ranges are wide on purpose: a network must not be able to learn any one of these objects.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import ConvexHull
 
-from geon_lab.geometry.solids import Box, Cone, Cylinder, Mesh, Solid, Sphere
+from geon_lab.geometry.solids import Box, Cone, Cylinder, Mesh, Solid, Sphere, rotation_from_axis
+from geon_lab.simulation.built import BUILT, built_object
 from geon_lab.simulation.draws import any_turn, log_uniform, turn
 from geon_lab.simulation.meshes import joined, loft, placed, rounded_box, slab, tube
 from geon_lab.simulation.other_shapes import Lump
 from geon_lab.simulation.varied import random_torus
 
 ORIGIN, UP = np.zeros(3), np.eye(3)[2]
-LONGEST = 0.6  # metres: anything longer is furniture
+LONGEST = 0.95  # metres: anything longer is furniture
 
 
 class Thing(NamedTuple):
@@ -49,6 +51,13 @@ def carton(size: float, rng: Generator) -> Thing:
             [half[:2], half[:2], np.array([half[0], 0.002])], [-half[2], eaves, half[2]], 0.1
         )
     return Thing(Box(ORIGIN, edges), _dented(mesh, rng.uniform(0, 0.02) * edges.min(), rng))
+
+
+def book(size: float, rng: Generator) -> Thing:
+    """A thin box that stands on its edge, with its covers facing along y."""
+    tall = min(size * rng.uniform(1.3, 2.6), LONGEST)
+    edges = np.array([tall * rng.uniform(0.55, 0.95), log_uniform(0.005, 0.035, rng), tall])
+    return Thing(Box(ORIGIN, edges), slab(ORIGIN, edges))
 
 
 def can(size: float, rng: Generator) -> Thing:
@@ -108,9 +117,30 @@ def cap(width: float, rng: Generator) -> Thing:
     return Thing(solid, solid.mesh(32))
 
 
+def assembly(size: float, rng: Generator) -> list[Thing]:
+    """The parts of a built object, perhaps toppled, with some round ones square or the reverse."""
+    toppling = [np.eye(3), turn(np.pi / 2), turn(np.pi), any_turn(rng)]
+    rotation = toppling[rng.choice(len(toppling), p=[0.7, 0.1, 0.05, 0.15])]
+    things, scale = [], size / 0.1  # its parts are about 10 cm long
+    for part in built_object(str(rng.choice(list(BUILT))), rng, rotation):
+        sizes = {k: v * scale for k, v in vars(part).items() if k not in ("axis", "rotation")}
+        part = replace(part, **sizes)
+        if isinstance(part, Cylinder) and rng.random() < 0.3:
+            edges = np.array([2 * part.radius, 2 * part.radius, part.height])
+            part = Box(part.center, edges, rotation_from_axis(part.axis))
+        elif isinstance(part, Box) and rng.random() < 0.25:
+            longest = part.size.argmax()
+            part = Cylinder(
+                part.center, part.size.min() / 2, part.size[longest], part.rotation[:, longest]
+            )
+        things.append(Thing(part, part.mesh(32)))
+    return things
+
+
 def misfit(size: float, rng: Generator) -> Thing:
     """Something that is none of the four shapes."""
     makers = [_dish, _dish, _bottle, _bent_tube, _stick, _tool, _tool, _lump, _lump, _laptop, _ring]
+    makers += [_polyhedron] * 3
     mesh = makers[rng.integers(len(makers))](size, rng)
     low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
     return Thing(Misfit(ORIGIN, high - low), placed(mesh, shift=-(low + high) / 2))
@@ -170,6 +200,21 @@ def _laptop(size: float, rng: Generator) -> Mesh:
     """Two thin leaves on a hinge."""
     leaf = slab([0, -size, 0], [3 * size, 2 * size, rng.uniform(0.004, 0.014)])
     return joined([leaf, placed(leaf, turn(-rng.uniform(1.3, 2.3)))])
+
+
+def _polyhedron(size: float, rng: Generator) -> Mesh:
+    """A pyramid, perhaps cut off, or a rough crystal. Its faces are flat, but not square."""
+    sides, top = rng.integers(3, 7), rng.uniform(0, 0.7)
+    turns = 2 * np.pi * (np.arange(sides) + rng.normal(0, 0.12, sides)) / sides
+    ring = np.column_stack([np.cos(turns), np.sin(turns), 0 * turns]) * rng.uniform(0.8, 1.2, 3)
+    corners = [ring, top * ring + UP * rng.uniform(0.7, 1.7)]
+    if rng.random() < 0.5:
+        corners = [
+            ring * rng.uniform(0.5, 1),
+            rng.uniform([-1, -1, 0.4], [1, 1, 1.6], (sides + 2, 3)),
+        ]
+    vertices = 0.65 * size * np.vstack(corners)
+    return Mesh(vertices, ConvexHull(vertices).simplices)
 
 
 def _ring(size: float, rng: Generator) -> Mesh:

@@ -89,6 +89,19 @@ class Pile:
             shift = np.array([place[0], place[1] + aside, -points[:, 2].min()])
             self._keep(each, rotation, shift, points + shift)
 
+    def lean(self, thing: Thing) -> None:
+        """Lean a thin thing, which faces along y, against the left, far or right side."""
+        side = self.rng.choice([-1, 0, 1])
+        rotation = turn(-self.rng.uniform(0, 0.5), self.rng.normal(0, 0.15) - side * np.pi / 2)
+        points, axis = _skin(thing.mesh, self.rng) @ rotation.T, int(side == 0)
+        shift = np.append(self.rng.uniform(-0.5, 0.5, 2) * self.reach, -points[:, 2].min())
+        shift[axis] = (side or 1) * (self.reach[axis] - np.abs(points[:, axis]).max())
+        self._keep(thing, rotation, shift, points + shift)
+
+    def put(self, thing: Thing) -> None:
+        """Leave a thing where it is."""
+        self._keep(thing, np.eye(3), np.zeros(3), _skin(thing.mesh, self.rng))
+
     def _resting_turn(self, thing: Thing) -> np.ndarray:
         """Most things stand; some lie on their side, and a few are upside down."""
         solid = thing.solid

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from geon_lab.geometry.solids import SHAPES, Box, Cone, Cylinder, Solid, Sphere
-from geon_lab.simulation.noise import Sensor
+from geon_lab.simulation.noise import Sensor, StereoModel
 from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate
 
+TABLE = Box(np.array([0, 0, -0.02]), np.array([3.0, 3.0, 0.04]))
 _TURNS = np.radians(np.arange(0, 360, 5))
 _COMPASS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
@@ -33,8 +34,29 @@ def tabletop_scene(
     ]
     solids = arrange(upright, rng)
     pose = viewpoint(solids, rng.uniform(0.7, 1.2), elevation=rng.uniform(20, 50))
-    table = Box(np.array([0, 0, -0.02]), np.array([3.0, 3.0, 0.04]))
-    return simulate([moved(s, *pose) for s in solids], [moved(table, *pose)], sensor, rng)
+    return simulate([moved(s, *pose) for s in solids], [moved(TABLE, *pose)], sensor, rng)
+
+
+def camera_pose(
+    azimuth: float, elevation: float, distance: float = 0.8, height: float = 0.08
+) -> np.ndarray:
+    """Return the camera-to-table pose that looks at a point ``height`` above the table's middle."""
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler("xz", [-90 - elevation, azimuth], degrees=True).as_matrix()
+    pose[:3, 3] = [0, 0, height] - distance * pose[:3, 2]
+    return pose
+
+
+def view_from(
+    pose: np.ndarray,
+    solids: Sequence[Solid],
+    rng: np.random.Generator | int | None = None,
+    sensor: Sensor | None = None,
+) -> SimulatedScene:
+    """Image solids on the table from a `camera_pose`, by default with a Kinect."""
+    back = np.linalg.inv(pose)
+    *seen, table = (moved(solid, back[:3, :3], back[:3, 3]) for solid in (*solids, TABLE))
+    return simulate(seen, [table], sensor or StereoModel(), rng)
 
 
 def arrange(

@@ -16,7 +16,8 @@ from geon_lab.simulation.scenes import SimulatedScene
 from geon_lab.simulation.tabletop import viewpoint
 
 WIDTH, HEIGHT = 320, 240  # pixels: a 640×480 frame as the solid fitter sees it
-SETTINGS = {"table": 0.41, "floor": 0.08, "tote": 0.28, "shelf": 0.09, "cloth": 0.05, "room": 0.09}
+SETTINGS = {"table": 0.46, "floor": 0.08, "tote": 0.22, "shelf": 0.13, "cloth": 0.04, "room": 0.07}
+BUILT_SHARE = 0.3  # of the tables, on which a built object stands
 MAKERS = {
     household.carton: 0.26,
     household.can: 0.16,
@@ -39,12 +40,17 @@ def untidy_scene(rng: Generator | int | None = None, setting: str | None = None)
     focal = log_uniform(190, 400, rng) if rng.random() < 0.8 else rng.uniform(400, 650)
     size = log_uniform(0.065, 0.14, rng) if rng.random() < 0.85 else log_uniform(0.14, 0.4, rng)
     span = log_uniform(*{"tote": (40, 95), "room": (12, 35)}.get(setting, (20, 95)), rng)  # pixels
+    if setting == "floor" and rng.random() < 0.35:  # crates and cabinets
+        size, span = rng.uniform(0.3, 0.6), rng.uniform(50, 120)
+    is_built = setting == "table" and rng.random() < BUILT_SHARE
+    if is_built:
+        size, span = min(size, 0.25), log_uniform(20, 65, rng)
     distance = float(np.clip(focal * size / span, 0.2 + 1.5 * size, 3.5))
     in_view = distance / focal * np.array([WIDTH, HEIGHT]) / 2
     reach = np.maximum(in_view * rng.uniform(0.5, 1.1, 2), 1.2 * size)
     if setting in ("tote", "shelf"):
         reach = np.minimum(reach, size * rng.uniform(1.3, 3.2, 2))
-    things = _things(setting, size, reach, rng)
+    things = _things(setting, size, reach, is_built, rng)
     backdrop = _backdrop(setting, size, reach, rng)
 
     elevation = {"shelf": rng.uniform(0, 25), "tote": rng.uniform(45, 90)}.get(setting)
@@ -52,7 +58,7 @@ def untidy_scene(rng: Generator | int | None = None, setting: str | None = None)
         elevation = rng.uniform(80, 90) if rng.random() < 0.1 else rng.triangular(3, 35, 85)
     rotation, shift = viewpoint([], distance, elevation, rng.normal(0, 6))
     rotation = rotation @ turn(yaw=rng.normal(0, 0.25 if setting == "shelf" else 0.5))
-    shift += rng.normal(0, 0.15, 3) * in_view[1] - rotation[:, 2] * size / 2
+    shift += rng.normal(0, 0.15, 3) * in_view[1] - rotation[:, 2] * size / (2 - is_built)
     things = [thing_moved(thing, rotation, shift) for thing in things]
     meshes = [thing.mesh for thing in things] + [placed(m, rotation, shift) for m in backdrop]
     camera = Camera(focal, focal, (WIDTH - 1) / 2, (HEIGHT - 1) / 2, WIDTH, HEIGHT)
@@ -64,8 +70,16 @@ def untidy_scene(rng: Generator | int | None = None, setting: str | None = None)
     return SimulatedScene(image, np.where(ids <= len(things), ids, 0), [t.solid for t in things])
 
 
-def _things(setting: str, size: float, reach: np.ndarray, rng: Generator) -> list[household.Thing]:
+def _things(
+    setting: str, size: float, reach: np.ndarray, is_built: bool, rng: Generator
+) -> list[household.Thing]:
     pile = Pile(reach, rng)
+    for part in household.assembly(size, rng) if is_built else []:
+        pile.put(part)
+    if is_built and rng.random() < 0.5:
+        return pile.things
+    for _ in range(rng.poisson({"shelf": 0.9, "tote": 0.15}.get(setting, 0))):
+        pile.lean(household.book(size, rng))
     mix = np.array(list(MAKERS.values())) * rng.gamma(2, size=len(MAKERS))
     is_heap = rng.random() < (0.85 if setting == "tote" else 0.1)
     # A delivery is a heap of two or three kinds of carton.
@@ -76,9 +90,10 @@ def _things(setting: str, size: float, reach: np.ndarray, rng: Generator) -> lis
     tilt = rng.choice([0.1, 0.2, 0.35])
     places = 4 * reach.prod() / size**2
     count = min(round(places * (rng.uniform(0.6, 1.9) if is_heap else rng.uniform(0.1, 0.6))), 22)
-    if setting in ("room", "cloth", "shelf") and rng.random() < 0.5:
+    if setting in ("room", "cloth") and rng.random() < 0.5:
         count = rng.integers(2)
-    for k in range(count + (setting in ("table", "floor"))):
+    first = int(is_built)  # a row or a screen needs a bare table
+    for k in range(first, count + (setting in ("table", "floor", "shelf"))):
         maker = list(MAKERS)[rng.choice(len(MAKERS), p=mix / mix.sum())]
         thing = maker(size * log_uniform(0.7, 1.45, rng), rng)
         if stock and rng.random() < 0.9:
@@ -111,7 +126,7 @@ def _has_flat_top(thing: household.Thing) -> bool:
 
 def _backdrop(setting: str, size: float, reach: np.ndarray, rng: Generator) -> list[Mesh]:
     if setting == "shelf":
-        return [furniture.shelves(reach, size * rng.uniform(2, 4), rng)]
+        return furniture.shelves(reach, size * rng.uniform(2.4, 4), rng)
     if setting == "cloth":
         width = reach.max() * rng.uniform(2.5, 5)
         cloth = folded_sheet(width, width / rng.uniform(5, 16), rng)

@@ -17,9 +17,9 @@ from geon_lab.primitives.solid_fitting.measuring import SIZE_PRECISION
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.primitives.stages import Scorer
 from geon_lab.simulation.draws import any_turn
-from geon_lab.simulation.household import cap
+from geon_lab.simulation.household import assembly, cap
 from geon_lab.simulation.scenes import SimulatedScene, make_solid, simulate, suspended_scene, wall
-from geon_lab.simulation.tabletop import moved
+from geon_lab.simulation.tabletop import camera_pose, moved, view_from
 from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, random_sensor, varied_scene
 
@@ -56,10 +56,18 @@ def calibrate(recognizer: PrimitiveRecognizer, scenes: int = 5000, seed: int = 0
 
 
 def mixed_scenes(numbers: Iterable[int], seed: int, stream: int) -> Iterator[SimulatedScene]:
-    """Yield three untidy scenes to each varied one, which brings small sensors and mid-air."""
+    """Yield two untidy scenes to each tidy one, which brings small sensors and mid-air."""
     for i in numbers:
-        rng, extra = _rng(seed, stream, i), None if i % 12 else random_misfit
-        yield untidy_scene(rng) if i % 4 else varied_scene(rng, extra=extra)
+        rng = _rng(seed, stream, i)
+        if i % 3:
+            yield untidy_scene(rng)
+        elif i % 9:
+            yield varied_scene(rng, extra=random_misfit if i % 4 == 0 else None)
+        else:
+            sensor, size = random_sensor(rng), rng.uniform(0.07, 0.14)
+            distance = sensor.camera.fx * size / rng.uniform(20, 45)  # pixels across a part
+            pose = camera_pose(0, rng.uniform(5, 70), max(distance, 4 * size), size)
+            yield view_from(pose, [part.solid for part in assembly(size, rng)], rng, sensor)
 
 
 def hanging_scenes(seed: int, numbers: Iterable[int]) -> Iterator[SimulatedScene]:
