@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geon_lab.geometry.poses import transformed
+
 SEEDS = 24  # points that each propose their tangent plane
 FEWEST_INLIERS = 15  # fewer points lie on a plane by chance
 ALIGNED = float(np.cos(np.radians(30)))  # a point's normal must be this close to its plane's
@@ -15,6 +17,10 @@ class Plane(NamedTuple):
     point: np.ndarray
     normal: np.ndarray
     inliers: np.ndarray
+
+    def moved(self, pose: np.ndarray) -> "Plane":
+        """Take the plane from a camera's frame to the world's, without its points."""
+        return Plane(transformed(self.point, pose), pose[:3, :3] @ self.normal, self.inliers[:0])
 
 
 def principal_axes(points: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
 
+from geon_lab.geometry.poses import transformed
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import SHAPES, Mesh
 from geon_lab.plots.style import DEPTH_COLORMAP, shape_color
@@ -111,7 +112,7 @@ def plot_solids(
     """
     if ax.name == "3d":
         raise ValueError('plot_solids draws on ordinary axes: leave out projection="3d"')
-    view = frame_view(scene.parts, scene.part_map, image, scene.upright)
+    view = frame_view(scene.parts, scene.part_map, image, scene.poses[-1], scene.upright)
     # points @ axes are to the right in the picture, up in it, and towards the eye.
     axes = Rotation.from_euler("xy", [-tilt, turn], degrees=True).as_matrix()
     grid, step = _grid(view.low, view.high)
@@ -210,10 +211,11 @@ def _draw_outlines(ax: Axes, image: RangeImage, scene: SceneModel) -> None:
     seen = np.argwhere(np.isfinite(image.depth))
     seen = np.random.default_rng(0).choice(seen, min(len(seen), 1000), replace=False)
     # A range image does not keep its camera, but its own points and pixels give the lens back.
-    lens = np.linalg.lstsq(_lens_terms(image.points[*seen.T]), seen)[0]
+    lens, pose = np.linalg.lstsq(_lens_terms(image.points[*seen.T]), seen)[0], scene.poses[-1]
     for part in scene.parts:
         if part.solid is not None:
-            pieces = _pieces(_outline(part.solid.mesh(SIDES), eye=np.zeros(3)))
+            pieces = _pieces(_outline(part.solid.mesh(SIDES), eye=pose[:3, 3]))
+            pieces = transformed(pieces, np.linalg.inv(pose))
             pieces = pieces[np.all(pieces[..., 2] > 0, axis=1)]
             pixels = _lens_terms(pieces) @ lens
             under = np.clip(pixels[:, 0], 0, np.subtract(image.shape, 1)).astype(int)

@@ -1,6 +1,7 @@
 """The pieces of a scene model: parts, relations and supports."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,11 +24,14 @@ class Part:
     confidence : float
         From 0 to 1.
     solid : Box, Cone, Cylinder, Sphere or None
-        In the camera frame. It is an oriented bounding `Box` for a shape that was learned from
+        In the world's frame. It is an oriented bounding `Box` for a shape that was learned from
         examples alone, and None where the grouping stage fits no solids.
     guessed : tuple of str
-        The sizes that the image does not show, of "radius", "height", and a box's "edge_1",
+        The sizes that no view shows, of "radius", "height", and a box's "edge_1",
         "edge_2" and "edge_3", longest first. The solid has a value for them: do not rely on it.
+    limits : dict
+        The least and the greatest that each size can be, in metres, under those names. They come
+        from what was seen and what was seen through, and hold the truth about 95% of the time.
 
     Examples
     --------
@@ -38,6 +42,9 @@ class Part:
     >>> (part,) = gl.find_primitives(simulate([ball], [wall(1.1)], rng=0).image).parts
     >>> part.shape, round(part.solid.radius, 2), part.guessed
     ('sphere', 0.07, ())
+    >>> least, greatest = part.limits["radius"]
+    >>> 0.06 < least < 0.07 < greatest < 0.08
+    True
     """
 
     id: int
@@ -45,6 +52,7 @@ class Part:
     confidence: float
     solid: Solid | None = None
     guessed: tuple[str, ...] = ()
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 class Support(NamedTuple):
@@ -67,15 +75,17 @@ def fields_of(part: Part) -> dict[str, Any]:
     fields = {"id": part.id, "shape": part.shape, "confidence": part.confidence}
     fields |= asdict(part.solid) if part.solid else {}
     fields["guessed"] = part.guessed
-    return {name: np.asarray(value).tolist() for name, value in fields.items()}
+    fields = {name: np.asarray(value).tolist() for name, value in fields.items()}
+    return fields | {"limits": dict(part.limits)}
 
 
 def part_from_fields(**fields: Any) -> Part:
     """Undo `fields_of`."""
     k, shape, confidence = (fields.pop(name) for name in ("id", "shape", "confidence"))
     guessed = tuple(fields.pop("guessed", ()))
-    if set(guessed) - set(SIZES):
-        raise ValueError(f"a part's guessed sizes are a list of names from {', '.join(SIZES)}")
+    limits = {name: (float(a), float(b)) for name, (a, b) in dict(fields.pop("limits", {})).items()}
+    if {*guessed, *limits} - set(SIZES):
+        raise ValueError(f"a part's guessed sizes and limits are named {', '.join(SIZES)}")
     sizes: dict[str, Any] = {name: np.array(v, dtype=float)[()] for name, v in fields.items()}
     solid = SOLIDS.get(shape, Box)(**sizes) if sizes else None
-    return Part(int(k), str(shape), float(confidence), solid, guessed)
+    return Part(int(k), str(shape), float(confidence), solid, guessed, limits)

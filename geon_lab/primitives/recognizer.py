@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from geon_lab.errors import InputError
+from geon_lab.geometry.poses import checked_pose
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives import migrations
 from geon_lab.primitives.published import published_stages
@@ -140,19 +143,32 @@ class PrimitiveRecognizer(StagedEstimator):
         self.classes_ = self.classifier_.classes_
         return self
 
-    def find(self, image: RangeImage) -> SceneModel:
-        """Find the parts of a range image.
+    def find(
+        self, image: RangeImage, pose: ArrayLike | None = None, after: SceneModel | None = None
+    ) -> SceneModel:
+        """Find the parts of a range image, or add a view to a scene.
 
         Parameters
         ----------
         image : RangeImage
+        pose : array_like, shape (4, 4), optional
+        after : SceneModel, optional
+            Both as in `find_primitives`. They need `SolidGrouping`, which fits solids.
 
         Returns
         -------
         SceneModel
         """
         check_is_fitted(self)
-        return replace(self.stage("grouping").group(_checked(image), self), image=image)
+        grouping = self.stage("grouping")
+        if pose is None and after is None:
+            return replace(grouping.group(_checked(image), self), image=image)
+        if not isinstance(grouping, SolidGrouping):
+            raise InputError("only SolidGrouping takes a pose or adds a view: views share solids")
+        if not isinstance(after, SceneModel | None):
+            raise InputError(f"`after` is a SceneModel, not a {type(after).__name__}")
+        pose = None if pose is None else checked_pose(pose)
+        return grouping.group(_checked(image), self, pose, after)
 
     def sample(self, image: RangeImage) -> np.ndarray:
         """Return the centres at which the patch stage would look: (n, 2) rows and columns."""
@@ -200,18 +216,33 @@ class PrimitiveRecognizer(StagedEstimator):
         return patches if self.features_ is None else self.features_.transform(patches)
 
 
-def find_primitives(image: RangeImage) -> SceneModel:
+def find_primitives(
+    image: RangeImage, pose: ArrayLike | None = None, after: SceneModel | None = None
+) -> SceneModel:
     """Find the boxes, cones, cylinders and spheres in an image, with the shipped recogniser.
 
     Parameters
     ----------
     image : RangeImage
         From `read_range_image` or `RangeImage.from_depth`.
+    pose : array_like, shape (4, 4), optional
+        The matrix from the camera's frame to the world's, in metres. A later view's may be a
+        centimetre out, and is refined. Without one, the first camera's frame is the world's, and
+        a later view is registered.
+    after : SceneModel, optional
+        The result for earlier views of the same still scene. It is left as it was, and its
+        parts keep their ids.
 
     Returns
     -------
     SceneModel
         The parts with their solids, which of them are joined, and what they stand on.
+
+    Raises
+    ------
+    InputError
+        If a later view has no pose and fits nowhere or in several places, or if it contradicts
+        the earlier ones at the pose that is given.
 
     Examples
     --------
@@ -225,7 +256,7 @@ def find_primitives(image: RangeImage) -> SceneModel:
     >>> print(f"{scene.parts[0].solid.radius:.2f} m")
     0.07 m
     """
-    return _shipped().find(image)
+    return _shipped().find(image, pose, after)
 
 
 @cache

@@ -3,18 +3,21 @@
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageColor
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.transform import Rotation
 
 from geon_lab.colors import shape_color
+from geon_lab.errors import InputError
 from geon_lab.files import write_together
+from geon_lab.geometry.poses import checked_pose
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.parts import SIZES, Part, Relation, Support, fields_of, part_from_fields
 from geon_lab.primitives.scene_view import frame_view, turnable_view
@@ -23,31 +26,37 @@ if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
-FORMAT = 2
+FORMAT = 3
 IMAGE_UP = np.array([0.0, -1.0, 0.0])  # stands in for up where nothing supports the parts
 LEVEL = np.cos(np.radians(10))  # a support whose normal is within 10° of up can be stood on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SceneModel:
-    """The parts of a range image, how they are joined, and what they stand on.
+    """The parts seen in one or more range images, how they are joined, and what they stand on.
 
-    `find_primitives` makes one. A notebook shows it as a table.
+    `find_primitives` makes one. A notebook shows it as a table. Places and directions are in the
+    world's frame, which is the first camera's unless that was given a pose.
 
     Parameters
     ----------
     part_map : ndarray of int, shape (H, W)
-        The id of each pixel's part; 0 is no part.
+        The id of each pixel's part in the latest view; 0 is no part.
     parts : sequence of Part
-        Each has an ``id``, a ``shape``, a ``confidence``, a ``solid`` and its ``guessed`` sizes.
+        Each has an ``id``, a ``shape``, a ``confidence``, a ``solid``, its ``guessed`` sizes and
+        their ``limits``.
     relations : sequence of Relation
         The pairs of parts that touch.
     up : ndarray of shape (3,), or None
-        The unit vector that points up, in the camera frame; None where nothing supports the parts.
+        The unit vector that points up; None where nothing supports the parts.
     supports : sequence of Support
         The tables, shelves and floors that were found: a point and a normal each.
     image : RangeImage or None
-        The image in which the parts were found, for `show`. It is not saved.
+        The latest view, for `show`. It is not saved.
+    poses : sequence of ndarray, shape (4, 4)
+        For each view, the matrix from its camera's frame to the world's, as refined.
+    memory : object or None
+        What the grouping stage keeps in order to add a view. It is not saved.
 
     Examples
     --------
@@ -73,6 +82,35 @@ class SceneModel:
     up: np.ndarray | None = None
     supports: Sequence[Support] = ()
     image: RangeImage | None = None
+    poses: Sequence[np.ndarray] = field(default_factory=lambda: [np.eye(4)])
+    memory: Any = None
+
+    def remembered(self) -> Any:
+        """Return ``memory``, or say why no view can be added to this scene."""
+        if self.memory is None:
+            raise InputError(
+                "this scene holds no depths, so it cannot take or choose another view; a saved "
+                "scene keeps none, so find its parts again from the images"
+            )
+        return self.memory
+
+    def next_view(self, poses: Sequence[ArrayLike]) -> int | None:
+        """Choose the view that would settle the most.
+
+        That is the one which sees most of the unseen space beside the parts, where another may
+        hide, of the space between their limits, and of the far sides of doubtful shapes.
+
+        Parameters
+        ----------
+        poses : sequence of array_like, shape (4, 4)
+            Where the latest view's camera could go: from its frame to the world's.
+
+        Returns
+        -------
+        int or None
+            An index into ``poses``, or None if none of them is worth a look.
+        """
+        return self.remembered().next_view([checked_pose(pose) for pose in poses])
 
     @property
     def objects(self) -> list[list[int]]:
@@ -95,17 +133,17 @@ class SceneModel:
         return phrases + [name for k, name in names.items() if k not in related]
 
     def upright(self, points: np.ndarray) -> np.ndarray:
-        """Move points from the camera frame to the upright frame of `show` and ``model.glb``.
+        """Move points from the world's frame to the upright frame of `show` and ``model.glb``.
 
-        There y is up, z points level towards the camera, and x is to the right. The origin is
+        There y is up, z points level towards the first camera, and x is to its right. The origin is
         under the middle of the solids, on the support to which most of them are nearest. Without
-        `up`, the image's up is taken; without a level support and a solid, the origin stays at
-        the camera.
+        `up`, the image's up is taken; without a level support and a solid, the origin stays
+        where it is.
 
         Parameters
         ----------
         points : ndarray, shape (..., 3)
-            In the camera frame, in metres.
+            In metres.
 
         Returns
         -------
@@ -116,11 +154,12 @@ class SceneModel:
 
     @cached_property
     def _upright_pose(self) -> tuple[np.ndarray, np.ndarray]:
-        up = IMAGE_UP if self.up is None else self.up
+        right, down, forward = self.poses[0][:3, :3].T
+        up = -down if self.up is None else self.up
         # Up is matched exactly, and then the line of sight. The camera's x decides the heading
         # only when the camera looks straight down.
         rotation = Rotation.align_vectors(
-            [[0, 1, 0], [0, 0, -1], [1, 0, 0]], [up, [0, 0, 1], [1, 0, 0]], [np.inf, 1, 0.1]
+            [[0, 1, 0], [0, 0, -1], [1, 0, 0]], [up, forward, right], [np.inf, 1, 0.1]
         )[0].as_matrix()
         corners = [part.solid.mesh().vertices @ rotation.T for part in self.parts if part.solid]
         levels = [point @ up for point, normal in self.supports if normal @ up > LEVEL]
@@ -138,7 +177,7 @@ class SceneModel:
         -------
         pandas.DataFrame
             A row for each part, by id: its ``shape``, ``confidence`` and ``pixels``; its centre
-            ``x``, ``y``, ``z`` in the camera frame; its ``radius`` and ``height``, or ``edge_1``
+            ``x``, ``y``, ``z``; its ``radius`` and ``height``, or ``edge_1``
             to ``edge_3``, longest first; its ``relations``; its ``object``, an index into
             `objects`; and its ``guessed`` sizes. Lengths are metres.
         """
@@ -172,7 +211,9 @@ class SceneModel:
         plotly.graph_objects.Figure
             In the frame of `upright`. A loaded scene has no image, so it shows its solids alone.
         """
-        return turnable_view(frame_view(self.parts, self.part_map, self.image, self.upright))
+        return turnable_view(
+            frame_view(self.parts, self.part_map, self.image, self.poses[-1], self.upright)
+        )
 
     def __repr__(self) -> str:
         return f"SceneModel({'; '.join(self.describe()) or 'no parts'})"
@@ -194,6 +235,7 @@ class SceneModel:
             "objects": self.objects,
             "up": self.up,
             "supports": [support._asdict() for support in self.supports],
+            "poses": self.poses,
         }
         return json.dumps(content, indent=2, allow_nan=False, default=lambda a: a.tolist()) + "\n"
 
@@ -250,7 +292,8 @@ class SceneModel:
         Returns
         -------
         SceneModel
-            Without its ``image``. Format 1 recorded no up, supports or guessed sizes.
+            Without its ``image``. Formats 1 and 2 recorded no limits, and 1 no up, supports or
+            guessed sizes.
         """
         path = Path(folder) / "parts.json"
         try:
@@ -271,12 +314,14 @@ class SceneModel:
                 Support(_vector(fields["point"]), _vector(fields["normal"]))
                 for fields in content.get("supports", [])
             ]
+            poses = [checked_pose(pose) for pose in content.get("poses") or [np.eye(4)]]
         except KeyError as error:
             raise ValueError(f"cannot read {path}: it lacks the field {error}") from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot read {path}: {error}") from error
         with Image.open(path.with_name("part_map.png")) as picture:
-            return cls(np.asarray(picture).astype(np.int32), parts, relations, up, supports)
+            part_map = np.asarray(picture).astype(np.int32)
+        return cls(part_map, parts, relations, up, supports, poses=poses)
 
 
 def _vector(values: Any) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from geon_lab.colors import shape_color
+from geon_lab.geometry.poses import transformed
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Mesh
 from geon_lab.primitives.parts import Part
@@ -49,9 +50,9 @@ def shading(image: RangeImage) -> np.ndarray:
     return np.where(seen, 0.55 + 0.45 * facing, np.nan)
 
 
-def _main_parts(parts: Sequence[Part], part_map: np.ndarray) -> list[Part]:
+def _main_parts(parts: Sequence[Part], part_map: np.ndarray, pose: np.ndarray) -> list[Part]:
     """Leave out the solids that are far behind most of the others."""
-    depths = {part: part.solid.center[2] for part in parts if part.solid}
+    depths = {part: (part.solid.center - pose[:3, 3]) @ pose[:3, 2] for part in parts if part.solid}
     if not depths:
         return list(parts)
     # Weighted, since clutter in the background gives many small and doubtful parts.
@@ -61,16 +62,20 @@ def _main_parts(parts: Sequence[Part], part_map: np.ndarray) -> list[Part]:
 
 
 def frame_view(
-    parts: Sequence[Part], part_map: np.ndarray, image: RangeImage | None, upright: Callable
+    parts: Sequence[Part],
+    part_map: np.ndarray,
+    image: RangeImage | None,
+    pose: np.ndarray,
+    upright: Callable,
 ) -> Framed:
     """Frame the main solids or, if there are none, the parts' points or the nearer points."""
-    kept = _main_parts(parts, part_map)
+    kept = _main_parts(parts, part_map, pose)
     meshes = [(part, part.solid.mesh(SIDES)) for part in kept if part.solid]
     meshes = [(part, Mesh(upright(mesh.vertices), mesh.triangles)) for part, mesh in meshes]
     points, light, ids = np.empty((0, 3)), np.empty(0), np.empty(0, int)
     subject = np.vstack([points, *(mesh.vertices for _, mesh in meshes)])
     if image is not None and (seen := np.isfinite(image.depth)).any():
-        points, light = upright(image.points[seen]), shading(image)[seen]
+        points, light = upright(transformed(image.points[seen], pose)), shading(image)[seen]
         depth, ids = image.depth[seen], part_map[seen]
         if not meshes:
             chosen = ids > 0 if ids.any() else depth <= FAR * np.median(depth)

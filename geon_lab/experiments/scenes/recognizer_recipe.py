@@ -7,13 +7,11 @@ from itertools import chain, tee
 import numpy as np
 from tqdm import tqdm, trange
 
-from geon_lab.experiments.scenes.scene_scores import size_errors
 from geon_lab.primitives.recognizer import PrimitiveRecognizer
 from geon_lab.primitives.solid_fitting.context_patches import ContextPatches
 from geon_lab.primitives.solid_fitting.frame import Region
 from geon_lab.primitives.solid_fitting.grouping import Explanation, SolidGrouping
 from geon_lab.primitives.solid_fitting.judges import Evidence, Examples, Judges
-from geon_lab.primitives.solid_fitting.measuring import SIZE_PRECISION
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
 from geon_lab.primitives.stages import Scorer
 from geon_lab.simulation.draws import any_turn
@@ -136,9 +134,3 @@ def _marked(found: Explanation, truth: SimulatedScene) -> Iterator[tuple[str, Ev
     for trial in found.trials:
         first, second = (match(candidate.region.pixels)[0] for candidate in trial.pair)
         yield "is_one_thing", trial.evidence, first == second != 0
-    for part, sizes in zip(found.scene.parts, found.sizes, strict=True):
-        k, overlap = match(np.flatnonzero(found.scene.part_map == part.id))
-        if part.solid and overlap >= 0.5 and truth.shapes.get(k) == part.shape:
-            errors = size_errors(part.solid, truth.solids[k - 1])
-            for name, evidence in sizes.items():
-                yield "is_measured", evidence, errors[name] <= SIZE_PRECISION

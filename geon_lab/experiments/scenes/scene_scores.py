@@ -79,15 +79,14 @@ def fit_errors(found: Solid, true: Solid) -> dict[str, float]:
     return errors
 
 
-def size_errors(found: Solid, true: Solid) -> dict[str, float]:
-    """Return each size's error in metres, by its name. That of a radius is the diameter's."""
+def true_sizes(found: Solid, true: Solid) -> dict[str, float]:
+    """Return a true solid's sizes, in metres, under the names that they have in a found one."""
     if isinstance(found, Box) and isinstance(true, Box):
         # Each edge is compared with the true one that runs the same way.
         _, same_way = linear_sum_assignment(np.abs(found.rotation.T @ true.rotation), maximize=True)
-        errors = np.abs(found.size - true.size[same_way])[np.argsort(-found.size)]
-        return {f"edge_{n}": error for n, error in enumerate(errors.tolist(), start=1)}
-    names = {"radius": 2, "height": 1}.items()
-    return {n: k * abs(getattr(found, n) - getattr(true, n)) for n, k in names if hasattr(true, n)}
+        edges = true.size[same_way][np.argsort(-found.size)]
+        return {f"edge_{n}": edge for n, edge in enumerate(edges.tolist(), start=1)}
+    return {name: getattr(true, name) for name in ("radius", "height") if hasattr(true, name)}
 
 
 def summarize(scores: Sequence[tuple[list[dict], list[dict]]]) -> dict[str, float]:

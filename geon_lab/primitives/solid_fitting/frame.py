@@ -1,22 +1,19 @@
-"""One frame as the fitter sees it: its regions, its large planes, and the space that it saw.
-
-Later steps learn what the camera saw through `Frame.region` and `Frame.sight`.
-"""
+"""One frame as the fitter sees it, in its camera's frame: its regions and its large planes."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from geon_lab.geometry.planes import Plane, largest_plane
 from geon_lab.geometry.range_image import RangeImage
+from geon_lab.primitives.solid_fitting.fitting import Cloud
 from geon_lab.primitives.solid_fitting.kernels import kernel
-from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, nearest_faces
 from geon_lab.primitives.solid_fitting.segmenting import ask_segmenter, at_nodes, segment
 from geon_lab.primitives.solid_fitting.surface import Ripple, Surface, spread, without_terraces
+from geon_lab.primitives.solid_fitting.views import View
 
 SAMPLE_POINTS = 160  # enough for a fit's eight unknowns, with half of them outliers
 SLACK = 0.0025  # metres by which any real thing strays from its ideal solid
@@ -30,40 +27,18 @@ THICKNESS = 0.006  # of the depth: real cameras bend a flat table by about this 
 METRES_ASIDE = 4.0  # this far from it to where the plane was seen
 UPSIDE_DOWN = 0.06  # and a plane that faces down in the image costs this many metres
 
-# Points spread evenly through the unit cube: multiples of the powers of the root of x⁴ = x + 1.
-PROBES = (0.5 + np.arange(160)[:, None] / 1.22074408460576 ** np.arange(1, 4)) % 1
-LENS_STEPS = 3  # corrections that take a pinhole's pixel to that of a real, distorting lens
-
 OUTLINE_ARM = 3  # pixels beyond an outline at which the neighbour is looked at, past any blur
 STEP = 3.0  # pitches: a neighbour nearer or farther by more is another surface
 
 
-class Sight(NamedTuple):
-    """The shares of a volume that the camera saw through, could not see, or saw hidden.
-
-    ``empty`` space speaks against a solid. ``unknown`` is towards a hole or outside the frame, and
-    ``occluded`` behind something else. The rest is behind the thing's own pixels.
-    """
-
-    empty: float
-    unknown: float
-    occluded: float
-
-
 @dataclass(frozen=True, eq=False)
-class Region:
-    """One or more segments that may be a part, and the few points that stand for them."""
+class Region(Cloud):
+    """One or more segments that may be a part: their pixels, with the cloud that they show."""
 
     is_own: np.ndarray  # by segment number
     pixels: np.ndarray
     inner: np.ndarray  # those off the outline, where depths are mixed with what lies behind
-    points: np.ndarray
-    normals: np.ndarray
-    length: float  # metres: the diagonal of the box round its points
-    pitch: float  # metres between pixels
-    tolerance: float  # metres from a surface within which a point is an inlier
     outline: np.ndarray  # what lies beyond it, as `survey` gives it
-    ground: Plane | None  # what it may stand on
 
     @property
     def width(self) -> float:
@@ -76,17 +51,21 @@ class Frame:
 
     ``segments`` holds the number of each pixel's segment, from 1, or 0; ``pixels`` the pixels of
     each number. ``agreement`` and ``link_counts`` are the tables that `segment` returns.
+    ``background`` is a sample of the points of no thing, and their normals.
     """
 
     def __init__(self, image: RangeImage, max_pixels: int) -> None:
         self.image = without_terraces(image)
-        self.surface = Surface.from_image(self.image, max_pixels)
+        self.surface = surface = Surface.from_image(self.image, max_pixels)
         self.opinions = ask_segmenter(self.surface)
         self.segments, *tables = segment(self.opinions, self.surface.raw > 0)
         count = len(tables[0])  # each segment may yet be cut in two, and need a second number
         self.agreement, self.link_counts = (np.pad(table, (0, count)) for table in tables)
         self.spare_numbers = list(range(count, 2 * count))
-        self.planes = background_planes(self.surface, self.segments)
+        self.views = [View(np.eye(4), surface.rays, surface.depth, surface.focal)]
+        few = spread(np.flatnonzero((self.segments == 0) & (surface.depth > 0)), PLANE_POINTS)
+        self.background = surface.points(few), surface.normals(few, self.segments, SEED_CHORD)
+        self.planes = background_planes(*self.background)
         self.ripple = Ripple(self.surface.depth)
         found = ndimage.value_indices(self.segments.ravel(), ignore_value=0)
         self.pixels = {int(number): pixels for number, (pixels,) in found.items()}
@@ -127,20 +106,12 @@ class Frame:
         tolerance = math.hypot(3 * self.ripple(distance), SLACK, pitch / 2, sag)
         ground = plane_under(points, self.planes)
         length = math.hypot(*np.ptp(points, axis=0)) + pitch
-        return Region(
-            is_own, pixels, inner, points, normals, length, pitch, tolerance, outline, ground
-        )
-
-    def sight(self, region: Region, model: Model) -> Sight:
-        """Say what the camera saw where a region's solid would be."""
-        image = self.segments, self.surface.rays, self.surface.depth, self.surface.focal
-        return sight_of(model, region.pitch, region.tolerance, region.is_own, *image)
+        cloud = points, normals, length, pitch, tolerance, ground
+        return Region(*cloud, is_own, pixels, inner, outline)
 
 
-def background_planes(surface: Surface, segments: np.ndarray) -> list[Plane]:
-    """Take the plane with most inliers from the pixels of no thing, and so on from the rest."""
-    pixels = spread(np.flatnonzero((segments == 0) & (surface.depth > 0)), PLANE_POINTS)
-    points, normals = surface.points(pixels), surface.normals(pixels, segments, SEED_CHORD)
+def background_planes(points: np.ndarray, normals: np.ndarray) -> list[Plane]:
+    """Take the plane with most inliers from the points of no thing, and so on from the rest."""
     planes: list[Plane] = []
     while len(planes) < MOST_PLANES:
         thickness = THICKNESS * points[:, 2]
@@ -165,40 +136,6 @@ def plane_under(points: np.ndarray, planes: Sequence[Plane]) -> Plane | None:
             if cost < least:
                 best, least = plane, cost
     return best
-
-
-@kernel
-def sight_of(
-    model: Model,
-    margin: float,
-    tolerance: float,
-    is_own: np.ndarray,
-    segments: np.ndarray,
-    rays: np.ndarray,
-    depth: np.ndarray,
-    focal: float,
-) -> Sight:
-    """Look into a closed model, but for a ``margin`` inside its outline, which is never exact."""
-    inset = np.minimum(margin, (model.bounds[HIGH] - model.bounds[LOW]) / 3)
-    low, high = model.bounds[LOW] + inset, model.bounds[HIGH] - inset
-    probes = (low + PROBES * (high - low)) @ model.axes.T + model.origin
-    height, width = depth.shape
-    count, empty, unknown, occluded = 1e-9, 0, 0, 0
-    for i, outside in enumerate(nearest_faces(model, probes)[0]):
-        if outside > 1e-9 - inset.min():
-            continue
-        a, b, z = probes[i, 0] / probes[i, 2], probes[i, 1] / probes[i, 2], probes[i, 2]
-        r, c, row, column = height // 2, width // 2, 0.0, 0.0
-        for _ in range(LENS_STEPS):
-            row, column = r + focal * (b - rays[r, c, 1]), c + focal * (a - rays[r, c, 0])
-            r, c = round(min(max(row, 0), height - 1)), round(min(max(column, 0), width - 1))
-        count += 1
-        if z <= 0 or abs(row - r) + abs(column - c) > 1 or np.isnan(depth[r, c]):
-            unknown += 1
-        elif not is_own[segments[r, c]]:  # one can see into a cup, and it is still a cylinder
-            empty += depth[r, c] > z + tolerance
-            occluded += depth[r, c] < z - tolerance
-    return Sight(empty / count, unknown / count, occluded / count)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The fitter's three decisions, each made by small networks that were trained in simulation."""
+"""The fitter's two decisions, each made by small networks that were trained in simulation."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -24,15 +24,14 @@ Examples = dict[str, tuple[list[Evidence], list[bool]]]  # with the true answers
 FIRST_EVIDENCE = {
     "is_part": ["no_part", "seen", "piece", "stands", "exposed", "shape", "fit", "pose"],
     "is_one_thing": ["between", "in_line", "large", "small", "union"],
-    "is_measured": ["part", "size", "near_end", "far_end"],
 }
 
 
 class Judges(BaseEstimator):
-    """Turns evidence into the probability of "yes", for each of three questions.
+    """Turns evidence into the probability of "yes", for each of two questions.
 
     ``is_part``: does this solid have the shape of a thing, and cover it? ``is_one_thing``: are
-    these two regions pieces of one thing? ``is_measured``: is this size right to 15 mm?
+    these two regions pieces of one thing?
 
     Parameters
     ----------

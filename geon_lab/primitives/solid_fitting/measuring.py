@@ -1,218 +1,212 @@
-"""Give each part its final sizes, hidden sides included, and tell which of them are guesses."""
+"""Give each part its final sizes, hidden sides included, and say how wrong each may be."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from geon_lab.primitives.solid_fitting.fitting import (
-    FLAT,
-    GOOD_SCORE,
-    LARGEST,
-    Fit,
-    fit_shape,
-    with_ends,
-)
-from geon_lab.primitives.solid_fitting.frame import Frame, Region
-from geon_lab.primitives.solid_fitting.judges import Evidence, Judges
+from geon_lab.geometry.planes import Plane
+from geon_lab.primitives.solid_fitting.bodies import POINTS, Body, Bounds, shares
+from geon_lab.primitives.solid_fitting.fitting import FLAT, LARGEST, with_ends
+from geon_lab.primitives.solid_fitting.kernels import kernel
 from geon_lab.primitives.solid_fitting.model import (
     FREE,
     HIGH,
     LOW,
     UPRIGHT,
     Model,
-    extent,
+    near_pairs,
     nearest_faces,
     noise_along_normals,
     refine,
-    residuals,
 )
-from geon_lab.primitives.solid_fitting.naming import Candidate, log_odds
-from geon_lab.primitives.solid_fitting.shapes import FITTED, bounding_box
-from geon_lab.primitives.solid_fitting.surface import spread
+from geon_lab.primitives.solid_fitting.shapes import COMPASS, FITTED, bounding_box
+from geon_lab.primitives.solid_fitting.views import View, clearance
 
-POINTS = 600  # for the last fit
-HANGING = 0.02  # of the depth: how far behind a neighbour a pixel of a solid may lie
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
-LEVEL = float(np.cos(np.radians(12)))  # a face this close to parallel can rest on a plane
-LONGEST_DROP = 4.0  # widths: how far down to a support a hidden side is taken
-BODIES = (0.6, 0.3, 0.15)  # depths to try for a lone face, as shares of its width
-UPRIGHT_SHARE = 0.8  # of a poor free fit's score, at which the upright one is taken
-SEEN_THROUGH = 0.1  # the share of a hidden extension that may be so, by noise
 
-SURE_SIZE = 0.9  # a size that is less likely than this to be right is called guessed
-WIDEST_SPAN = 1.5  # of a size: points that reach further are outliers, however far
+# An unseen end is pushed outwards by these steps, in metres, until something stops it.
+REACHES = np.geomspace(0.008, LARGEST, 26) - 0.008
+ACROSS = np.linspace(-1, 1, 5)  # where its probes lie, each way across it
+SEEN_THROUGH = 3  # probes; noise may clear one or two
+LEVEL = float(np.cos(np.radians(12)))  # an end this close to parallel can rest on the ground
+SQUARE_ON = float(np.cos(np.radians(25)))  # and this close, against another part
+LONGEST_DROP = 4.0  # widths: how far a hidden side is taken to reach what it rests on
+BODY = 0.6  # of its width: the depth that a lone face is given, if there is room
 
-
-class Measured(NamedTuple):
-    """A part's closed model, before and after its hidden sides were inferred."""
-
-    seen: Model
-    model: Model
+# A size is out by up to this many tolerances even where both its ends were seen, and by more as
+# fewer points lie on the solid. Set so that the limits hold 95% of simulated untidy things' sizes.
+SURE_ERROR, MISFIT_ERROR = 0.6, 4.0
 
 
-def stood_up(frame: Frame, part: Candidate) -> Candidate:
-    """Prefer the upright solid to a leaning one that fits poorly too.
-
-    A camera rounds off the rim and the inside of a mug, and a free fit then leans to follow them.
-    """
-    fit = part.fit
-    if fit is None or fit.is_upright or fit.inliers > GOOD_SCORE:
-        return part
-    upright = fit_shape(frame, part.region, fit.shape, most_starts=1)
-    is_close = upright and upright.is_upright and upright.score > UPRIGHT_SHARE * fit.score
-    return replace(part, fit=upright) if is_close else part
-
-
-def measure_parts(frame: Frame, parts: Sequence[Candidate]) -> list[Measured]:
-    """Return the models of the parts, in their order."""
-    seen = [_as_seen(frame, part) for part in parts]
-    models = []
-    for part, model in zip(parts, seen, strict=True):
-        others = [other for other in seen if other is not model]
-        models.append(
-            _completed(frame, part.region, part.fit, model, others) if part.fit else model
-        )
-    return list(map(Measured, seen, models))
+def measured(bodies: Sequence[Body], views: Sequence[View]) -> list[Body]:
+    """Give bounds to the bodies that have none."""
+    seen = [body.bounds.seen if body.bounds else _as_seen(body) for body in bodies]
+    is_near = near_pairs(seen, seen, margin=max((m.lengths.max() for m in seen), default=0))
+    np.fill_diagonal(is_near, False)
+    return [
+        body
+        if body.bounds
+        else replace(body, bounds=_bounds(body, model, [seen[k] for k in near.nonzero()[0]], views))
+        for body, model, near in zip(bodies, seen, is_near, strict=True)
+    ]
 
 
-def _as_seen(frame: Frame, part: Candidate) -> Model:
+def _as_seen(body: Body) -> Model:
     """Fit once more, to more points, and close the solid at the part's outline."""
-    region, fit = part.region, part.fit
+    cloud, fit, sightings = body.cloud, body.fit, body.sightings
     if fit is None:
-        return bounding_box(_firm_points(frame, spread(region.inner, 3 * POINTS)))
-    # Smoothing shrinks a curved surface, so the last word goes to the points as measured.
-    raw, faces = frame.surface.points(spread(region.inner, POINTS), smooth=False), fit.faces
+        return bounding_box(np.vstack([sighting.firm for sighting in sightings]))
+    faces, counts = fit.faces, shares(sightings, POINTS)
     for _ in range(2):
-        steadied = noise_along_normals(faces, raw)
-        faces = refine(faces, steadied, 2 * region.tolerance, UPRIGHT if fit.is_upright else FREE)
-    if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * region.tolerance):
-        faces = fit.faces  # it is running away again
-    points = _firm_points(frame, spread(region.pixels, POINTS))
-    off_faces, places, _ = nearest_faces(faces, points)
-    if np.ptp(places[:, 2]) < FLAT * region.tolerance and not faces.bulge:
+        steadied = [
+            noise_along_normals(faces, sighting.raw[:count], sighting.eye)
+            for sighting, count in zip(sightings, counts, strict=True)
+        ]
+        damping = UPRIGHT if fit.is_upright else FREE
+        faces = refine(faces, np.concatenate(steadied), 2 * cloud.tolerance, damping)
+    if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * cloud.tolerance):
+        faces = fit.faces  # with only a lid in view, least squares can run away
+    ends = np.array([_ends(faces, fit.model, s.firm, cloud.tolerance) for s in sightings])
+    low, high = ends[:, LOW].min(axis=0), ends[:, HIGH].max(axis=0)
+    if high[2] - low[2] < FLAT * cloud.tolerance and np.isfinite(faces.radius) and not faces.bulge:
         # Only a flat end is in view, and the fit has left out the pixels of its outline.
-        outline = np.quantile(np.hypot(places[:, 0], places[:, 1]), 1 - STRAY_SHARE)
-        radius = np.clip(outline + region.pitch / 2, faces.radius, faces.radius + region.pitch)
+        outline = np.quantile(np.hypot(*faces.local(sightings[0].firm).T[:2]), 1 - STRAY_SHARE)
+        radius = np.clip(outline + cloud.pitch / 2, faces.radius, faces.radius + cloud.pitch)
         faces = faces._replace(radius=float(radius))
-    is_on = np.abs(off_faces) < region.tolerance
-    is_on |= np.abs(residuals(fit.model, points)) < region.tolerance / 2
-    if not is_on.any():
-        return fit.model
-    # A few stray points must not set the size: see where the crowd of them thins out.
-    places, few = np.sort(places[is_on], axis=0), int(STRAY_SHARE * np.count_nonzero(is_on))
-    low, high = (
-        ordered[few] + (ordered[few] - ordered[3 * few]) / 2 for ordered in (places, places[::-1])
-    )
     model = with_ends(faces, low, high)
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
 
 
-def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
-    """Leave out the pixels that hang between a thing and its background: they would stretch it."""
-    depth = frame.surface.depth
-    around = depth.take(pixels[:, None] + [1, -1, depth.shape[1], -depth.shape[1]], mode="clip")
-    is_hanging = (around < (1 - HANGING) * depth.take(pixels)[:, None]).any(axis=1)
-    return frame.surface.points(pixels if is_hanging.mean() > 0.5 else pixels[~is_hanging])
+@kernel
+def _ends(faces: Model, rough: Model, points: np.ndarray, tolerance: float) -> np.ndarray:
+    """Return where the points on some faces end along each axis, as bounds."""
+    off_faces, places, _ = nearest_faces(faces, points)
+    off_rough = nearest_faces(rough, points)[0]
+    places = places[(np.abs(off_faces) < tolerance) | (np.abs(off_rough) < tolerance / 2)]
+    ends, few = np.empty((2, 3)), int(STRAY_SHARE * len(places))
+    for end, sign in (LOW, 1), (HIGH, -1):
+        for k in range(3):
+            outermost = np.full(3 * few + 1, np.inf)  # kept in order, by insertion
+            for place in places[:, k]:
+                i = len(outermost)
+                while i and sign * place < outermost[i - 1]:
+                    i -= 1
+                    outermost[min(i + 1, 3 * few)], outermost[i] = outermost[i], sign * place
+            # A few stray points must not set the size: see where the crowd of them thins out.
+            edge = outermost[few] + (outermost[few] - outermost[-1]) / 2
+            ends[end, k] = sign * (edge if len(places) else np.inf)
+    return ends
 
 
-def _completed(frame: Frame, region: Region, fit: Fit, model: Model, others: list[Model]) -> Model:
-    """Take each unseen side down to what it stands on, or give a lone face a body."""
-    for end, axis in FITTED[fit.shape].flat_ends:
-        outward = model.outward(end, axis)
-        if np.isfinite(fit.faces.bounds[end, axis]):
-            continue
-        lengths = model.lengths.tolist()
-        length = lengths.pop(axis)
-        is_face = length < FLAT * region.tolerance and np.isfinite(fit.faces.bounds[1 - end, axis])
-        reaches = [min(lengths) * share - length for share in BODIES] if is_face else []
-        if region.ground and outward @ region.ground.normal < -LEVEL:
-            drop = _drop(model, outward, region, others)
-            if -SIZE_PRECISION < drop < LONGEST_DROP * max(min(lengths), length / 2):
-                reaches = [drop, *(reach for reach in reaches if reach < drop)]
-        for reach in reaches:
-            longer = model.moved_out(end, axis, reach)
-            longer = with_ends(longer, *longer.bounds)  # a longer cone is wider too
-            added = longer.moved_out(1 - end, axis, -length)
-            is_hidden = reach < region.tolerance or frame.sight(region, added).empty < SEEN_THROUGH
-            if is_hidden and region.pitch < length + reach < LARGEST:
-                model = longer
-                break
-    return model
+def _bounds(body: Body, seen: Model, others: list[Model], views: Sequence[View]) -> Bounds:
+    """Push each unseen end out, until it is seen through or meets the ground or another part."""
+    cloud, fit, lengths = body.cloud, body.fit, seen.lengths.tolist()
+    flat_ends = FITTED[fit.shape if fit else "box"].flat_ends
+    ends = [end for end in flat_ends if fit is None or np.isinf(fit.faces.bounds[end])]
+    if not ends:
+        return Bounds(seen, seen, seen)
+    probes = _pushed_out(seen, np.array(ends), cloud.pitch)  # (ends, reaches, probes, 3)
+    is_clear = clearance(views, probes.reshape(-1, 3)).reshape(probes.shape[:3]) > cloud.tolerance
+    is_stopped = is_clear.sum(axis=2) >= SEEN_THROUGH
+    is_stopped[:, -1] = True
+    likely, greatest = seen.bounds.copy(), seen.bounds.copy()
+    for (end, axis), last, path in zip(ends, is_stopped.argmax(axis=1), probes, strict=True):
+        sign, length = (1 if end == HIGH else -1), lengths[axis]
+        width = min(lengths[axis - 1], lengths[axis - 2])
+        room, reach = min(REACHES[last], LARGEST - length), 0.0
+        stop, rests = _first_contact(
+            path[: last + 2], seen.outward(end, axis), cloud.ground, others
+        )
+        if fit and length < FLAT * cloud.tolerance and np.isfinite(fit.faces.bounds[1 - end, axis]):
+            reach = max(min(BODY * width - length, room / 2, stop), 0)  # a lone face has a body
+        if stop < room + cloud.tolerance:
+            room = max(stop, 0)
+            is_in_reach = max(-SIZE_PRECISION, -length / 2) < stop
+            if fit and rests and is_in_reach and stop < LONGEST_DROP * max(width, length / 2):
+                reach = stop
+        likely[end, axis] += sign * reach
+        greatest[end, axis] += sign * room
+    # A longer cone is wider too.
+    return Bounds(seen, *(with_ends(seen._replace(bounds=b), *b) for b in (likely, greatest)))
 
 
-def _drop(model: Model, down: np.ndarray, region: Region, others: list[Model]) -> float:
-    """Return how far a solid's foot is above the ground, or above a part that lies between."""
-    assert region.ground
-    top, foot = extent(model, down)
-    sole = model.center + (foot - model.center @ down) * down
-    drop = float(
-        (region.ground.point - sole) @ region.ground.normal / (down @ region.ground.normal)
-    )
-    for other in others:
-        level = extent(other, down)[0]
-        if max(top + region.tolerance, foot - SIZE_PRECISION) < level < foot + drop:
-            # Its top may be seen only at the rim, so ask whether the sole's middle is over it.
-            over = np.abs(other.local(sole + (level - foot) * down) - other.local(other.center))
-            if (over < other.lengths / 2 + region.tolerance).all():
-                drop = level - foot
-    return drop
+@kernel
+def _pushed_out(model: Model, ends: np.ndarray, margin: float) -> np.ndarray:
+    """Return probes across each (end, axis) at each of `REACHES`, ``margin`` inside the sides."""
+    probes, place = np.empty((len(ends), len(REACHES), len(ACROSS) ** 2, 3)), np.empty(3)
+    middle = (model.bounds[HIGH] + model.bounds[LOW]) / 2
+    half = model.bounds[HIGH] - middle
+    for e, (end, axis) in enumerate(ends):
+        for n in range(probes.shape[2]):
+            u, v = ACROSS[n // len(ACROSS)], ACROSS[n % len(ACROSS)]
+            if np.isfinite(model.radius):  # draw the square's corners in to a circle
+                shrink = max(abs(u), abs(v)) / (np.hypot(u, v) + 1e-9)
+                u, v = u * shrink, v * shrink
+            for r, reach in enumerate(REACHES):
+                place[axis] = model.bounds[end, axis] + (reach if end == HIGH else -reach)
+                for k, share in ((axis + 1) % 3, u), ((axis + 2) % 3, v):
+                    wide = half[k] + model.taper * reach
+                    place[k] = middle[k] + share * max(wide - margin, wide / 3)
+                for k in range(3):
+                    probes[e, r, n, k] = model.origin[k]
+                    for j in range(3):
+                        probes[e, r, n, k] += model.axes[k, j] * place[j]
+    return probes
 
 
-def _slab(model: Model, end: int, axis: int, reach: float) -> Model:
-    """Return the piece that moving one side out by ``reach`` would add."""
-    piece = model.moved_out(end, axis, reach)
-    piece.bounds[1 - end, axis] = model.bounds[end, axis]
-    is_flat = (end, axis) in ((LOW, 2), (HIGH, 2)) and not model.bulge
-    return piece if is_flat and not (model.taper and end == HIGH) else piece._replace(radius=np.inf)
+def _first_contact(
+    path: np.ndarray, outward: np.ndarray, ground: Plane | None, others: list[Model]
+) -> tuple[float, bool]:
+    """Return how far an end can move before it meets something, and whether it could rest there."""
+    contacts = [_contact(other, path, outward) for other in others]
+    if ground and (descent := -outward @ ground.normal) > 0:
+        heights = (path[0] - ground.point) @ ground.normal
+        # A leaning end sinks in at one side before the rest of it could be cut off there.
+        contacts.append((heights[len(heights) // 2] / descent, descent > LEVEL))
+    return min(contacts, default=(np.inf, False))
 
 
-def guessed_sizes(judges: Judges, evidence: dict[str, Evidence]) -> tuple[str, ...]:
-    """Return the names of the sizes that the judge doubts."""
-    sureness = judges.probabilities("is_measured", evidence.values())
-    return tuple(name for name, sure in zip(evidence, sureness, strict=True) if sure < SURE_SIZE)
+@kernel
+def _contact(other: Model, path: np.ndarray, outward: np.ndarray) -> tuple[float, bool]:
+    """The same, for one other part: it must lie in the way of the end's middle."""
+    distances, _, faces = nearest_faces(other, path[:, path.shape[1] // 2].copy())
+    facing = np.ascontiguousarray(faces[:, :3]) @ (-outward @ other.axes)
+    for r, distance in enumerate(distances):
+        if distance < 0 or (r + 1 < len(distances) and distance < REACHES[r + 1] - REACHES[r]):
+            if facing[r] > SQUARE_ON:
+                return REACHES[r] + distance / facing[r], True
+            if distance < 0 and r:
+                return REACHES[r], False
+    return np.inf, False
 
 
-def size_evidence(frame: Frame, part: Candidate, measured: Measured) -> dict[str, Evidence]:
-    """Return, for each size by its name, what tells whether the image shows it."""
-    region, fit, lengths = part.region, part.fit, measured.model.lengths
-    if fit is None:
-        return {}
-    spans = np.ptp(measured.model.local(region.points), axis=0) / lengths
-    about_part = [
-        *(float(fit.shape == shape) for shape in ("box", "cone", "cylinder")),
-        *map(log_odds, (part.confidence, fit.inliers)),
-        *map(math.log, (len(region.pixels), region.pitch, region.tolerance)),
-        *fit.sight,
-        *region.outline.tolist(),
-        float(fit.is_upright),
-        float(np.isfinite(fit.faces.bounds).sum()),  # faces seen
-    ]
-    evidence = {}
-    for name, axis in FITTED[fit.shape].sizes(measured.model).items():
-        near, far = sorted(_about_end(frame, region, fit, measured, e, axis) for e in (LOW, HIGH))
-        span = min(spans[:2].max() if name == "radius" else spans[axis], WIDEST_SPAN)
-        length = math.log(lengths[axis]), math.log(lengths[axis] / lengths.max())
-        size = [float(name == "radius"), *length, span]
-        evidence[name] = {"part": about_part, "size": size, "near_end": near, "far_end": far}
-    return evidence
+def limits(body: Body) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]:
+    """Return each size's least and greatest value by its name, and the names of the guesses."""
+    assert body.bounds
+    (seen, model, greatest), cloud = body.bounds, body.cloud
+    inliers = body.fit.inliers if body.fit else 0.0
+    error = cloud.tolerance * (SURE_ERROR + MISFIT_ERROR * (1 - inliers))
+    found, guessed = {}, []
+    for name, axis in FITTED[body.fit.shape if body.fit else "box"].sizes(model).items():
+        least, size, most = (float(m.bounds[HIGH, axis] - m.bounds[LOW, axis]) for m in body.bounds)
+        if name == "radius" or (model.taper and body.fit):
+            # What a round side does beyond its points, up to a cone's apex, is extrapolated.
+            unseen = _extrapolated(seen, cloud.points, axis, cloud.pitch)
+            least, most = least - unseen, most + unseen
+        if max(size - least, most - size, error) > SIZE_PRECISION or body.fit is None:
+            guessed.append(name)
+        scale = 0.5 if name == "radius" else 1.0
+        found[name] = scale * max(min(least, size) - error, 0), scale * (max(most, size) + error)
+    return found, tuple(guessed)
 
 
-def _about_end(
-    frame: Frame, region: Region, fit: Fit, measured: Measured, end: int, axis: int
-) -> list[float]:
-    (seen, model), ground = measured, region.ground
-    outward, clearance = model.outward(end, axis), 1.0
-    if ground and outward @ ground.normal < -LEVEL:
-        foot = extent(model, ground.normal)[0]
-        clearance = abs(foot - ground.point @ ground.normal) / SIZE_PRECISION
-    return [
-        float(outward @ (model.center / np.linalg.norm(model.center))),  # does it face away?
-        float(np.isfinite(fit.faces.bounds[end, axis])),  # was its face seen?
-        math.tanh(abs(model.bounds[end, axis] - seen.bounds[end, axis]) / SIZE_PRECISION),
-        math.tanh(clearance),
-        *frame.sight(region, _slab(model, end, axis, SIZE_PRECISION)),  # could it hide more?
-    ]
+def _extrapolated(model: Model, points: np.ndarray, axis: int, pitch: float) -> float:
+    """Return by how much a diameter, or a cone's height, may be out for want of points."""
+    places = model.local(points)
+    if axis == 2:
+        return max(model.bounds[HIGH, 2] - places[:, 2].max(), 0) / 3
+    span = np.ptp(places[:, :2] @ COMPASS[:, ::8], axis=0).max() + 3 * pitch
+    return max(model.lengths[0] - span, 0) / 3

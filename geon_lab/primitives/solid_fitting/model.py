@@ -1,9 +1,13 @@
 """One formula for the surface of every primitive, and how it is moved onto points."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from geon_lab.geometry.poses import transformed
 from geon_lab.geometry.solids import rotation_from_axis
 from geon_lab.primitives.solid_fitting.kernels import kernel, solve
 
@@ -12,10 +16,10 @@ GAP_PRECISION = 1e-3  # metres
 
 frame_about = kernel(rotation_from_axis)
 
-# Damping holds still the unknowns that the points say nothing about. They are a shift (3), a
-# turn (3), the radius and the taper; a turn moves a point only by its lever, some 5 cm.
-FREE = np.array([0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4])
-UPRIGHT = np.where(np.isin(np.arange(8), [3, 4]), 1e9, FREE)  # the third axis may not tilt
+# Damping holds still the unknowns that the points say nothing about. They are a shift (3), a turn
+# (3), the radius, the taper and a stretch (3); a turn moves a point only by its lever, some 5 cm.
+FREE = np.array([0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4, 0.02, 0.02, 0.02])
+UPRIGHT = np.where(np.isin(np.arange(len(FREE)), [3, 4]), 1e9, FREE)  # the third axis may not tilt
 GRAZING = 0.2  # the cosine below which a ray may miss the solid altogether
 STEPS = 7  # Gauss-Newton has all but stopped by then
 
@@ -46,12 +50,16 @@ class Model(NamedTuple):
         return self.origin + self.axes @ (self.bounds[LOW] + self.bounds[HIGH]) / 2
 
     def local(self, points: np.ndarray) -> np.ndarray:
-        """Express camera-frame points along the model's axes."""
+        """Express points along the model's axes."""
         return (points - self.origin) @ self.axes
 
     def outward(self, end: int, axis: int) -> np.ndarray:
-        """Return the camera-frame direction in which one end of an axis faces."""
+        """Return the direction in which one end of an axis faces."""
         return self.axes[:, axis] * (1 if end == HIGH else -1)
+
+    def moved(self, pose: np.ndarray) -> "Model":
+        """Take the model from a camera's frame to the world's."""
+        return Model(pose[:3, :3] @ self.axes, transformed(self.origin, pose), *self[2:])
 
     def moved_out(self, end: int, axis: int, reach: float) -> "Model":
         """Return the model with one bound moved outwards by ``reach`` metres."""
@@ -98,7 +106,7 @@ def nearest_faces(model: Model, points: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def residuals(model: Model, points: np.ndarray) -> np.ndarray:
-    """Return how far outside the surface each camera-frame point lies, in metres."""
+    """Return how far outside the surface each point lies, in metres."""
     return nearest_faces(model, points)[0]
 
 
@@ -122,6 +130,15 @@ def extent(model: Model, direction: np.ndarray) -> tuple[float, float]:
     return farthest(model, -direction) @ direction, farthest(model, direction) @ direction
 
 
+def near_pairs(some: Sequence[Model], others: Sequence[Model], margin: float) -> np.ndarray:
+    """Say which pairs of closed models may be within ``margin``, from the balls round them."""
+    a, b = (
+        np.array([[*m.center, math.hypot(*m.lengths) / 2] for m in models]).reshape(-1, 4)
+        for models in (some, others)
+    )
+    return cdist(a[:, :3], b[:, :3]) < a[:, 3:] + b[:, 3] + margin
+
+
 @kernel
 def gap_between(a: Model, b: Model) -> float:
     """Return the distance between two closed solids, by Gilbert's method; 0 if they overlap."""
@@ -143,7 +160,10 @@ def gap_between(a: Model, b: Model) -> float:
 def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarray) -> Model:
     """Return the model after a few damped Gauss-Newton steps on its residuals."""
     axes, origin, bounds, radius, taper, bulge = model
-    axes, origin, rows = axes.copy(), origin.copy(), np.empty((len(points), 9))
+    axes, origin, bounds = axes.copy(), origin.copy(), bounds.copy()
+    # Only two opposite faces can be stretched apart.
+    count = len(damping) if np.isfinite(bounds[HIGH] - bounds[LOW]).any() else len(damping) - 3
+    rows = np.empty((len(points), count + 1))
     for step in range(STEPS):
         scale = tolerance * (0.5 + 2.0 * 0.5**step)  # forgiving at first, then strict
         cosine = 1 / np.sqrt(1 + taper**2)
@@ -155,14 +175,18 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
             nx, ny, nz, widen = faces[i, 0], faces[i, 1], faces[i, 2], faces[i, 3] * cosine
             # How fast the surface gains on the point: n for a shift, p × n for a turn.
             tx, ty, tz = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
-            row = (nx, ny, nz, tx, ty, tz, widen, widen * (d * nz - z) if taper else 0.0, d)
+            steepen, flat = widen * (d * nz - z) if taper else 0.0, 1 - faces[i, 3]
+            row = (nx, ny, nz, tx, ty, tz, widen, steepen, flat * nx**2, flat * ny**2, flat * nz**2)
             root_weight = 1 / (1 + (d / scale) ** 2)  # Geman and McClure's
-            for j in range(9):
+            for j in range(count):
                 rows[i, j] = root_weight * row[j]
+            rows[i, count] = root_weight * d
         products = rows.T @ rows  # JᵀWJ, and JᵀWd in the last column
-        for j in range(8):
+        for j in range(count):
             products[j, j] += damping[j]
-        change = solve(products[:8, :8], products[:8, 8:])
+        change = solve(products[:count, :count], products[:count, count:])
+        for k, stretch in enumerate(change[8:, 0]):
+            bounds[LOW, k], bounds[HIGH, k] = bounds[LOW, k] - stretch, bounds[HIGH, k] + stretch
         for j in range(3):
             for k in range(3):
                 origin[k] += change[j, 0] * axes[k, j]
@@ -172,25 +196,28 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
 
 
 @kernel
-def noise_along_normals(model: Model, points: np.ndarray) -> np.ndarray:
+def noise_along_normals(model: Model, points: np.ndarray, eye: np.ndarray) -> np.ndarray:
     """Move each point to where its ray meets the solid, plus its error along the normal there.
 
     Noise acts along the rays. Taking it as square to a curved surface would shrink every radius.
     """
-    hits, moved = points.copy(), points.copy()
-    for _ in range(3):  # Newton's method along each ray
+    hits, moved, rays = points.copy(), points.copy(), points - eye
+    lengths, shares = (
+        np.sqrt(rays[:, 0] ** 2 + rays[:, 1] ** 2 + rays[:, 2] ** 2),
+        np.zeros(len(rays)),
+    )
+    for _ in range(2):  # Newton's method along each ray
         found, _places, faces = nearest_faces(model, hits)
         normals = np.ascontiguousarray(faces[:, :3]) @ model.axes.T
         for i in range(len(points)):
-            approach = 0.0  # n · p, which is negative on a face that the camera sees
+            approach = 0.0  # n · ray, which is negative on a face that the camera sees
             for k in range(3):
-                approach += normals[i, k] * points[i, k]
-            if approach < -GRAZING * points[i, 2]:
+                approach += normals[i, k] * rays[i, k]
+            if approach < -GRAZING * lengths[i]:
+                shares[i] += found[i] / approach  # of the ray, by which the point overshoots
                 for k in range(3):
-                    hits[i, k] -= found[i] / approach * points[i, k]
-                error = (1 - hits[i, 2] / points[i, 2]) * approach
-                for k in range(3):
-                    moved[i, k] = hits[i, k] + error * normals[i, k]
+                    hits[i, k] = points[i, k] - shares[i] * rays[i, k]
+                    moved[i, k] = hits[i, k] + shares[i] * approach * normals[i, k]
     return moved
 
 

@@ -105,9 +105,9 @@ class Namer:
             is_explained = any(fit.score > FAIR_SCORE for fit in fits) and not exposed
             if support[shape] > (SUGGESTED if is_explained or is_small else POSSIBLE):
                 most_starts = FEW_STARTS if is_small or support[shape] < LIKELY else None
-                if fit := fit_shape(self.frame, region, shape, most_starts):
+                if fit := fit_shape(self.frame.views, region, shape, most_starts):
                     fits.append(fit)
-                    exposed = max(exposed, exposed_body(self.frame, region, fit))
+                    exposed = max(exposed, exposed_body(self.frame.views, region, fit))
         return fits, exposed
 
 

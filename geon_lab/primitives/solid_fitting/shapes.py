@@ -63,7 +63,7 @@ def _box_about(points: np.ndarray, normals: np.ndarray, axis: np.ndarray) -> Mod
     axes[:, :2] = axes[:, :2] @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
     model = Model(axes, points.mean(axis=0), open_bounds())
     for k in range(3):
-        add_near_face(model, k, points, normals)
+        add_faces(model, k, points, normals)
     return model
 
 
@@ -119,9 +119,7 @@ def revolved(points: np.ndarray, normals: np.ndarray, axis: np.ndarray, tapered:
         radius = radii.mean() + tapered * taper * z.mean()
     origin = middle + a * axes[:, 0] + b * axes[:, 1]
     model = Model(axes, origin, open_bounds(), radius, taper * tapered, 0.0)
-    add_near_face(model, 2, points, normals)
-    if tapered:
-        model.bounds[HIGH, 2] = np.inf  # a cone ends in its apex
+    add_faces(model, 2, points, normals)
     return model
 
 
@@ -163,18 +161,23 @@ def side_axis(normals: np.ndarray, tapered: bool) -> np.ndarray:
 
 
 @kernel
-def add_near_face(model: Model, axis: int, points: np.ndarray, normals: np.ndarray) -> None:
-    """Close the end of an axis that faces the camera, at the level of the points that face it."""
-    direction = model.axes[:, axis].copy()
-    zero = direction @ model.origin
-    sign = -1 if zero > 0 else 1
-    levels, most = (points @ direction)[sign * (normals @ direction) > ALIGNED] - zero, 0.0
-    for trial in levels[: TRIALS if len(levels) >= FEWEST_ON_FACE else 0]:
-        votes = 0.0
-        for level in levels:
-            votes += max(FACE_THICKNESS - abs(level - trial), 0.0)
-        if votes > most:
-            model.bounds[HIGH if sign > 0 else LOW, axis], most = trial, votes
+def add_faces(model: Model, axis: int, points: np.ndarray, normals: np.ndarray) -> None:
+    """Close each end of an axis that was seen, at the level of the points that face that way."""
+    direction, bounds, most = model.axes[:, axis].copy(), model.bounds, np.zeros(2)
+    heights, facing = points @ direction - direction @ model.origin, normals @ direction
+    for end, sign in (LOW, -1), (HIGH, 1):
+        levels, bounds[end, axis] = heights[sign * facing > ALIGNED], sign * np.inf
+        for trial in levels[: TRIALS if len(levels) >= FEWEST_ON_FACE else 0]:
+            votes = 0.0
+            for level in levels:
+                votes += max(FACE_THICKNESS - abs(level - trial), 0.0)
+            if votes > most[end]:
+                bounds[end, axis], most[end] = trial, votes
+    if bounds[LOW, axis] >= bounds[HIGH, axis]:  # faces that look at each other are no solid's
+        weaker = most.argmin()
+        bounds[weaker, axis] = np.inf if weaker == HIGH else -np.inf
+    if model.taper:
+        bounds[HIGH, axis] = np.inf  # a cone ends in its apex
 
 
 FITTED = {

@@ -1,0 +1,115 @@
+"""What is known of one thing: its sightings in the world's frame, and the solid that they show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from geon_lab.geometry.poses import transformed
+from geon_lab.primitives.solid_fitting.fitting import Cloud, Fit
+from geon_lab.primitives.solid_fitting.frame import Frame
+from geon_lab.primitives.solid_fitting.model import Model
+from geon_lab.primitives.solid_fitting.naming import Candidate
+from geon_lab.primitives.solid_fitting.shapes import bounding_box
+from geon_lab.primitives.solid_fitting.surface import spread
+
+POINTS = 500  # for the last fit, and to find where a thing ends
+POOLED_POINTS = 320  # of all its sightings, for the fits that choose its shape
+HANGING = 0.02  # of the depth: how far behind a neighbour a pixel of a solid may lie
+
+
+class Sighting(NamedTuple):
+    """A few of the points that one view saw of a thing. Any first few of them are well spread."""
+
+    view: int  # counted from 0
+    is_own: np.ndarray  # by that view's segment numbers
+    pixels: int
+    eye: np.ndarray
+    cloud: Cloud
+    raw: np.ndarray  # off its outline and not smoothed, for smoothing shrinks a curved surface
+    firm: np.ndarray  # out to its outline
+
+
+class Bounds(NamedTuple):
+    """A thing's solid as far as it was seen, as inferred, and as large as it can be."""
+
+    seen: Model
+    model: Model
+    greatest: Model
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A thing that may be a part. ``fit`` is None for a taught shape, and for none."""
+
+    sightings: tuple[Sighting, ...]
+    shape: str | None
+    fit: Fit | None
+    votes: Mapping[str | None, float]  # by shape: the views' confidences, times how much each saw
+    weight: float  # how much they saw in all
+    bounds: Bounds | None = None  # until it is measured
+    id: int = 0  # until it is a part
+
+    @property
+    def confidence(self) -> float:
+        """The mean confidence in its shape, over the views that saw its surface."""
+        return self.votes.get(self.shape, 0.0) / self.weight
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        """Its sightings' points, pooled."""
+        return pooled(self.sightings)
+
+    @cached_property
+    def model(self) -> Model:
+        """Its solid, as well as that is known yet."""
+        if self.bounds:
+            return self.bounds.model
+        return self.fit.model if self.fit else bounding_box(self.cloud.points)
+
+    @property
+    def room(self) -> Model:
+        """The space within which another view may find more of it."""
+        return self.bounds.greatest if self.bounds else self.model
+
+
+def body_of(frame: Frame, candidate: Candidate, view: int, pose: np.ndarray) -> Body:
+    """Take a named region of a view into the world's frame."""
+    region, fit = candidate.region, candidate.fit
+    raw = frame.surface.points(spread(region.inner, POINTS), smooth=False)
+    firm = _firm_points(frame, spread(region.pixels, POINTS))
+    points = region.moved(pose), transformed(raw, pose), transformed(firm, pose)
+    sighting = Sighting(view, region.is_own, len(region.pixels), pose[:3, 3], *points)
+    if fit:
+        fit = fit._replace(faces=fit.faces.moved(pose), model=fit.model.moved(pose))
+    votes = {candidate.shape: candidate.confidence * region.length}
+    return Body((sighting,), candidate.shape, fit, votes, region.length)
+
+
+def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
+    """Leave out the pixels that hang between a thing and its background: they would stretch it."""
+    depth = frame.surface.depth
+    around = depth.take(pixels + [[1], [-1], [depth.shape[1]], [-depth.shape[1]]], mode="clip")
+    is_firm = ~(around < (1 - HANGING) * depth.take(pixels)).any(axis=0)
+    return frame.surface.points(pixels[is_firm] if 2 * is_firm.sum() > len(pixels) else pixels)
+
+
+def shares(sightings: Sequence[Sighting], total: int) -> list[int]:
+    """Share out some points. A small sighting gets more than its due: it may show a new side."""
+    widths = [sighting.pixels**0.5 for sighting in sightings]
+    return [round(total * width / sum(widths)) for width in widths]
+
+
+def pooled(sightings: Sequence[Sighting]) -> Cloud:
+    """Return one cloud of several sightings, with the ground and the noise of the largest."""
+    largest = max(sightings, key=lambda sighting: sighting.pixels).cloud
+    if len(sightings) == 1:
+        return largest
+    clouds = list(zip((s.cloud for s in sightings), shares(sightings, POOLED_POINTS), strict=True))
+    points = np.vstack([cloud.points[:count] for cloud, count in clouds])
+    normals = np.vstack([cloud.normals[:count] for cloud, count in clouds])
+    order = spread(np.arange(len(points)), len(points))
+    length = float(np.linalg.norm(np.ptp(points, axis=0))) + largest.pitch
+    return replace(largest, points=points[order], normals=normals[order], length=length)
