@@ -7,11 +7,15 @@ It needs the ``training`` extra, and over an hour on one core that has bfloat16 
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from onnxruntime.quantization import QuantFormat, QuantType, quant_pre_process, quantize_static
 from optimizing import onnx_bytes, optimize, read_options
 from scipy import ndimage
 from unet import UNet, loss_of
@@ -19,7 +23,7 @@ from unet import UNet, loss_of
 from geon_lab.experiments.scenes.recognizer_recipe import SEGMENTING, mixed_scenes
 from geon_lab.files import write_whole
 from geon_lab.primitives.solid_fitting.segmenting import CHANNELS, COARSEST, KINDS, relief_maps
-from geon_lab.primitives.solid_fitting.surface import ray_map
+from geon_lab.primitives.solid_fitting.surface import Surface, ray_map
 from geon_lab.simulation.scenes import SimulatedScene
 
 # Steps take turns: many small crops, which waste little on empty table, and a few large ones,
@@ -27,6 +31,7 @@ from geon_lab.simulation.scenes import SimulatedScene
 BATCHES = ((12, (160, 192)), (12, (160, 192)), (6, (224, 288)))
 STEPS_A_SCENE = 2  # a new scene at every step would take a quarter of the time
 SCENES_KEPT = 1000  # about 1.3 GB
+RANGE_SCENES = 60  # on which the layers' ranges are measured, for rounding to 8 bits
 ROLLED_SHARE = 0.25  # of crops turned on their side or upside down; most cameras are upright
 
 
@@ -61,10 +66,33 @@ def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0)
     return network
 
 
-def onnx_from_network(network: UNet) -> bytes:
-    """Return the network as a file for ONNX Runtime, which takes images of any size."""
+def onnx_from_network(network: UNet, scenes: Iterable[SimulatedScene]) -> bytes:
+    """Return the network as a file for ONNX Runtime, in 8 bits, which takes images of any size.
+
+    The range of each layer's values is measured on ``scenes``.
+    """
     example = torch.zeros(1, CHANNELS, COARSEST, COARSEST)
-    return onnx_bytes(network, example, "relief", any_size=True)
+    return in_8_bits(onnx_bytes(network, example, "relief", any_size=True), scenes)
+
+
+def in_8_bits(network: bytes, scenes: Iterable[SimulatedScene]) -> bytes:
+    """Round a network's weights and the values between its layers."""
+    surfaces = (Surface.from_image(scene.image, scene.part_map.size) for scene in scenes)
+    inputs = ({"relief": relief_maps(s.raw, s.rays, s.focal, COARSEST)[None]} for s in surfaces)
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "segmenter.onnx")).write_bytes(network)
+        quant_pre_process(path, path, skip_symbolic_shape=True)
+        quantize_static(
+            path,
+            path,
+            SimpleNamespace(get_next=lambda: next(inputs, None)),
+            quant_format=QuantFormat.QOperator,
+            activation_type=QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,  # weights of 7 bits, for with 8 the sums of AVX2 overflow
+            extra_options={"CalibMovingAverage": True},  # one wild pixel must not set a range
+        )
+        return path.read_bytes()
 
 
 def _example(scene: SimulatedScene) -> Example:
@@ -110,4 +138,5 @@ if __name__ == "__main__":
     options = read_options("Train the solid fitter's segmenter.", steps=24_000)
     scenes = mixed_scenes(itertools.count(), options.seed, SEGMENTING)
     trained = train_segmenter(scenes, options.steps, options.seed)
-    write_whole(options.out, onnx_from_network(trained))
+    first_scenes = mixed_scenes(range(RANGE_SCENES), options.seed, SEGMENTING)
+    write_whole(options.out, onnx_from_network(trained, first_scenes))

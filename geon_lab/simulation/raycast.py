@@ -7,6 +7,7 @@ import numpy as np
 
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.solids import Mesh
+from geon_lab.libraries import open3d
 
 
 class Hits(NamedTuple):
@@ -21,15 +22,8 @@ class RayCaster:
     """A set of meshes, ready for any number of rays."""
 
     def __init__(self, meshes: Sequence[Mesh]) -> None:
-        try:
-            import open3d  # slow to load, and only rendering needs it
-        except (ImportError, OSError) as error:
-            raise ImportError(
-                f"Open3D did not load ({error}). Installed with pip on Linux it needs system "
-                "libraries: apt-get install libusb-1.0-0 libgl1 libegl1 libgomp1"
-            ) from error
-        self._tensor = open3d.core.Tensor
-        self._scene = open3d.t.geometry.RaycastingScene(nthreads=1)
+        self._tensor = open3d().core.Tensor
+        self._scene = open3d().t.geometry.RaycastingScene(nthreads=1)
         for vertices, triangles in meshes:
             self._scene.add_triangles(
                 self._tensor(vertices.astype(np.float32)), self._tensor(triangles.astype(np.uint32))

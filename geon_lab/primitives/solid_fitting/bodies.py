@@ -54,8 +54,11 @@ class Body:
 
     @property
     def confidence(self) -> float:
-        """The mean confidence in its shape, over the views that saw its surface."""
-        return self.votes.get(self.shape, 0.0) / self.weight
+        """The mean confidence in its shape, made firmer by each further view of its surface."""
+        mean = self.votes.get(self.shape, 0.0) / self.weight
+        # Views err alike, so the odds are raised not to their number but to its root.
+        power = max(self.weight / self.cloud.length, 1) ** 0.5
+        return float(mean**power / (mean**power + max(1 - mean, 0) ** power))
 
     @cached_property
     def cloud(self) -> Cloud:
@@ -96,9 +99,9 @@ def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
     return frame.surface.points(pixels[is_firm] if 2 * is_firm.sum() > len(pixels) else pixels)
 
 
-def shares(sightings: Sequence[Sighting], total: int) -> list[int]:
-    """Share out some points. A small sighting gets more than its due: it may show a new side."""
-    widths = [sighting.pixels**0.5 for sighting in sightings]
+def shares(areas: Sequence[int], total: int) -> list[int]:
+    """Share out some points. A small area gets more than its due: it may show a new side."""
+    widths = [area**0.5 for area in areas]
     return [round(total * width / sum(widths)) for width in widths]
 
 
@@ -107,7 +110,13 @@ def pooled(sightings: Sequence[Sighting]) -> Cloud:
     largest = max(sightings, key=lambda sighting: sighting.pixels).cloud
     if len(sightings) == 1:
         return largest
-    clouds = list(zip((s.cloud for s in sightings), shares(sightings, POOLED_POINTS), strict=True))
+    clouds = list(
+        zip(
+            (s.cloud for s in sightings),
+            shares([s.pixels for s in sightings], POOLED_POINTS),
+            strict=True,
+        )
+    )
     points = np.vstack([cloud.points[:count] for cloud, count in clouds])
     normals = np.vstack([cloud.normals[:count] for cloud, count in clouds])
     order = spread(np.arange(len(points)), len(points))

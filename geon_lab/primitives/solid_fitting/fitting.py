@@ -81,8 +81,12 @@ def fit_shape(
     best = None
     for start, is_upright in islice(_starts(cloud, shape, earlier), most_starts):
         refined = refine(start, cloud.points, cloud.tolerance, UPRIGHT if is_upright else FREE)
-        # With only a lid in view, least squares can run away from a sound upright start.
-        for faces in (refined, start) if is_upright and np.isfinite(start.radius) else (refined,):
+        variants = [refined]
+        if is_upright and np.isfinite(start.radius):
+            # With only a lid in view, least squares can run away from a sound upright start. And
+            # the floor of a cup is no lid.
+            variants += [start, refined._replace(bounds=open_bounds())]
+        for faces in variants:
             model, inliers = closed(faces, cloud.points, cloud.tolerance)
             lengths = model.lengths.tolist()
             bulk = max(max(lengths) / cloud.length - 1, 0)

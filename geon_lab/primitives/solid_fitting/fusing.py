@@ -12,7 +12,7 @@ from geon_lab.primitives.solid_fitting.bodies import Body, Sighting
 from geon_lab.primitives.solid_fitting.fitting import Cloud, Fit, fit_shape, stood_up
 from geon_lab.primitives.solid_fitting.model import Model, near_pairs, residuals
 from geon_lab.primitives.solid_fitting.shapes import FITTED
-from geon_lab.primitives.solid_fitting.views import View, look, probes_in
+from geon_lab.primitives.solid_fitting.views import View, look
 
 MOST_SIGHTINGS = 8  # of a body; with the views that are kept, it bounds the cost of another view
 IN_ROOM = 0.35  # of its points: a body with more of them where another may be could be that one
@@ -20,7 +20,7 @@ KEPT_INLIERS = 0.7  # of what its own solid explains of each body, a joint solid
 FEWEST_INLIERS = 0.5  # and at least this share of its points
 MOST_EMPTY = 0.12  # of a joint solid that may have been seen through, by noise
 SEEN_THROUGH = 0.3  # of a solid: with more of it seen through, the thing is not there
-SAME_PLACE = 0.4  # of the smaller one's volume: two solids that share more cannot both be there
+SAME_PLACE = 0.5  # of its points: a body with more of them inside another cannot be there too
 FORGOTTEN = 0.05  # the confidence below which a body is not even remembered
 
 
@@ -46,7 +46,11 @@ def fused(
     new = []
     is_near = near_pairs([body.model for body in sighted], [body.room for body in earlier], 0.0)
     for body, near in zip(sighted, is_near, strict=True):
-        overlaps = {old: _overlap(body, old) for old in np.array(earlier)[near] if old in known}
+        overlaps = {
+            old: _overlap(body, old, (body.model, old.room))
+            for old in np.array(earlier)[near]
+            if old in known
+        }
         host = None
         for old in sorted(overlaps, key=overlaps.__getitem__, reverse=True):
             if overlaps[old] > IN_ROOM and (union := _merged(known[old], body, views)):
@@ -66,11 +70,11 @@ def fused(
     return _without_rivals(bodies) if earlier else bodies
 
 
-def _overlap(a: Body, b: Body) -> float:
-    """Return the larger share of either's points that lies where the other may be."""
+def _overlap(a: Body, b: Body, solids: tuple[Model, Model]) -> float:
+    """Return the larger share of either's points that lies in the other's solid."""
     return max(
-        np.count_nonzero(residuals(other.room, cloud.points) < cloud.tolerance) / len(cloud.points)
-        for cloud, other in ((a.cloud, b), (b.cloud, a))
+        np.count_nonzero(residuals(solid, cloud.points) < cloud.tolerance) / len(cloud.points)
+        for cloud, solid in zip((b.cloud, a.cloud), solids, strict=True)
     )
 
 
@@ -146,9 +150,7 @@ def _without_rivals(bodies: list[Body]) -> list[Body]:
     models, beaten = [body.model for body in bodies], set()
     for i, j in np.argwhere(np.triu(near_pairs(models, models, 0.0), 1)).tolist():
         first, second = ({sighting.view for sighting in bodies[k].sightings} for k in (i, j))
-        if i not in beaten and not first & second:
-            small, large = sorted((models[i], models[j]), key=lambda model: model.lengths.prod())
-            inside = residuals(large, probes_in(small, 0.0)) < 0
-            if np.count_nonzero(inside) > SAME_PLACE * len(inside):
-                beaten.add(j)
+        is_rival = i not in beaten and not first & second
+        if is_rival and _overlap(bodies[i], bodies[j], (models[i], models[j])) > SAME_PLACE:
+            beaten.add(j)
     return [body for k, body in enumerate(bodies) if k not in beaten]

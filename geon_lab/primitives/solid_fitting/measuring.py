@@ -28,7 +28,7 @@ STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
 
 # An unseen end is pushed outwards by these steps, in metres, until something stops it.
-REACHES = np.geomspace(0.008, LARGEST, 26) - 0.008
+REACHES = np.append(-0.004, np.geomspace(0.008, LARGEST, 26) - 0.008)
 ACROSS = np.linspace(-1, 1, 5)  # where its probes lie, each way across it
 SEEN_THROUGH = 3  # probes; noise may clear one or two
 LEVEL = float(np.cos(np.radians(12)))  # an end this close to parallel can rest on the ground
@@ -36,9 +36,11 @@ SQUARE_ON = float(np.cos(np.radians(25)))  # and this close, against another par
 LONGEST_DROP = 4.0  # widths: how far a hidden side is taken to reach what it rests on
 BODY = 0.6  # of its width: the depth that a lone face is given, if there is room
 
-# A size is out by up to this many tolerances even where both its ends were seen, and by more as
-# fewer points lie on the solid. Set so that the limits hold 95% of simulated untidy things' sizes.
-SURE_ERROR, MISFIT_ERROR = 0.6, 4.0
+# Even between two seen ends, a size may be out by the noise, and by a share of itself for points
+# that are off the solid and for doubt of its shape. These shares make the limits hold 95% of the
+# sizes of simulated things, in scenes that are never scored.
+MISFIT_ERROR, DOUBT_ERROR = 0.6, 0.2
+USUAL_ERROR = 0.4  # of that allowance, which is made for the worst cases
 
 
 def measured(bodies: Sequence[Body], views: Sequence[View]) -> list[Body]:
@@ -59,7 +61,7 @@ def _as_seen(body: Body) -> Model:
     cloud, fit, sightings = body.cloud, body.fit, body.sightings
     if fit is None:
         return bounding_box(np.vstack([sighting.firm for sighting in sightings]))
-    faces, counts = fit.faces, shares(sightings, POINTS)
+    faces, counts = fit.faces, shares([sighting.pixels for sighting in sightings], POINTS)
     for _ in range(2):
         steadied = [
             noise_along_normals(faces, sighting.raw[:count], sighting.eye)
@@ -70,7 +72,9 @@ def _as_seen(body: Body) -> Model:
     if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * cloud.tolerance):
         faces = fit.faces  # with only a lid in view, least squares can run away
     ends = np.array([_ends(faces, fit.model, s.firm, cloud.tolerance) for s in sightings])
-    low, high = ends[:, LOW].min(axis=0), ends[:, HIGH].max(axis=0)
+    low, high = (
+        ends[0] if len(ends) == 1 else (-_outermost(-ends[:, LOW]), _outermost(ends[:, HIGH]))
+    )
     if high[2] - low[2] < FLAT * cloud.tolerance and np.isfinite(faces.radius) and not faces.bulge:
         # Only a flat end is in view, and the fit has left out the pixels of its outline.
         outline = np.quantile(np.hypot(*faces.local(sightings[0].firm).T[:2]), 1 - STRAY_SHARE)
@@ -78,6 +82,12 @@ def _as_seen(body: Body) -> Model:
         faces = faces._replace(radius=float(radius))
     model = with_ends(faces, low, high)
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
+
+
+def _outermost(ends: np.ndarray) -> np.ndarray:
+    """Average, for each axis, the sightings that reach its end. The farthest alone is too far."""
+    reaches_it = ends >= ends.max(axis=0) - SIZE_PRECISION
+    return np.mean(ends, axis=0, where=reaches_it)
 
 
 @kernel
@@ -108,9 +118,14 @@ def _bounds(body: Body, seen: Model, others: list[Model], views: Sequence[View])
     ends = [end for end in flat_ends if fit is None or np.isinf(fit.faces.bounds[end])]
     if not ends:
         return Bounds(seen, seen, seen)
-    probes = _pushed_out(seen, np.array(ends), cloud.pitch)  # (ends, reaches, probes, 3)
+    probes = _pushed_out(
+        seen, np.array(ends), math.hypot(cloud.pitch, cloud.tolerance)
+    )  # (ends, reaches, probes, 3)
     is_clear = clearance(views, probes.reshape(-1, 3)).reshape(probes.shape[:3]) > cloud.tolerance
-    is_stopped = is_clear.sum(axis=2) >= SEEN_THROUGH
+    # Where the solid itself was seen through, it is too wide, and that says nothing of its length.
+    is_sound = ~is_clear[:, :1] | (is_clear[:, :1].mean(axis=2, keepdims=True) > 0.5)
+    is_stopped = (is_clear & is_sound).sum(axis=2) >= SEEN_THROUGH
+    is_stopped[:, 0] = False
     is_stopped[:, -1] = True
     likely, greatest = seen.bounds.copy(), seen.bounds.copy()
     for (end, axis), last, path in zip(ends, is_stopped.argmax(axis=1), probes, strict=True):
@@ -163,7 +178,7 @@ def _first_contact(
     """Return how far an end can move before it meets something, and whether it could rest there."""
     contacts = [_contact(other, path, outward) for other in others]
     if ground and (descent := -outward @ ground.normal) > 0:
-        heights = (path[0] - ground.point) @ ground.normal
+        heights = (path[1] - ground.point) @ ground.normal
         # A leaning end sinks in at one side before the rest of it could be cut off there.
         contacts.append((heights[len(heights) // 2] / descent, descent > LEVEL))
     return min(contacts, default=(np.inf, False))
@@ -188,7 +203,7 @@ def limits(body: Body) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]
     assert body.bounds
     (seen, model, greatest), cloud = body.bounds, body.cloud
     inliers = body.fit.inliers if body.fit else 0.0
-    error = cloud.tolerance * (SURE_ERROR + MISFIT_ERROR * (1 - inliers))
+    share = MISFIT_ERROR * (1 - inliers) + DOUBT_ERROR * (1 - body.confidence)
     found, guessed = {}, []
     for name, axis in FITTED[body.fit.shape if body.fit else "box"].sizes(model).items():
         least, size, most = (float(m.bounds[HIGH, axis] - m.bounds[LOW, axis]) for m in body.bounds)
@@ -196,7 +211,11 @@ def limits(body: Body) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]
             # What a round side does beyond its points, up to a cone's apex, is extrapolated.
             unseen = _extrapolated(seen, cloud.points, axis, cloud.pitch)
             least, most = least - unseen, most + unseen
-        if max(size - least, most - size, error) > SIZE_PRECISION or body.fit is None:
+        error = cloud.pitch + cloud.tolerance / 2 + share * size
+        if (
+            max(size - least, most - size) + USUAL_ERROR * error > SIZE_PRECISION
+            or body.fit is None
+        ):
             guessed.append(name)
         scale = 0.5 if name == "radius" else 1.0
         found[name] = scale * max(min(least, size) - error, 0), scale * (max(most, size) + error)

@@ -9,18 +9,21 @@ from geon_lab.geometry.planes import Plane
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.parts import Part, Support
 from geon_lab.primitives.scene_model import IMAGE_UP, SceneModel
+from geon_lab.primitives.solid_fitting.aligning import refined_pose, scan_of
 from geon_lab.primitives.solid_fitting.bodies import Body, body_of
 from geon_lab.primitives.solid_fitting.frame import Frame
 from geon_lab.primitives.solid_fitting.fusing import Names, fused, least_needed
 from geon_lab.primitives.solid_fitting.measuring import limits, measured
 from geon_lab.primitives.solid_fitting.naming import Candidate
-from geon_lab.primitives.solid_fitting.registering import refined_pose, registered_pose, scan_of
+from geon_lab.primitives.solid_fitting.planning import WORTH_A_LOOK, worth_of
+from geon_lab.primitives.solid_fitting.registering import registered_pose
 from geon_lab.primitives.solid_fitting.relations import find_supports, is_same_plane, relate
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.views import View
 
 MOST_VIEWS = 8  # whose depths are kept, about a megabyte each; the one most like another goes
 MOST_PLANES = 12
+LANDMARK = 0.3  # the confidence from which a solid helps to place a view
 SMALLEST = 0.03  # metres: a part's longest size. It is 4 cm, less what a camera rounds off.
 
 
@@ -49,9 +52,9 @@ class Memory:
         scan, solids = scan_of(frame, candidates), [part for part in self.parts if part.fit]
         if given is not None:
             return refined_pose(scan, given, self.views, solids)
-        sighted = [c for c in candidates if c.fit and c.confidence > 0.3]
-        grounds, models = [c.region.ground for c in sighted], [c.fit.model for c in sighted]
-        own, supports = find_supports(frame.planes, grounds, models, IMAGE_UP), self.supports()
+        sure = [c for c in candidates if c.fit and c.confidence > LANDMARK]
+        sighted = [body_of(frame, candidate, len(self.poses), np.eye(4)) for candidate in sure]
+        own, supports = find_supports(frame.planes, sighted, IMAGE_UP), self.supports()
         ups = (own[0].normal, supports[0].normal) if own and supports else None
         return registered_pose(scan, sighted, self.views, solids, ups)
 
@@ -85,6 +88,11 @@ class Memory:
         kept = views, names, [*self.planes, *planes][:MOST_PLANES], parts, doubtful
         return Memory((*self.poses, pose), *map(tuple, kept), last_id)
 
+    def next_view(self, poses: Sequence[np.ndarray]) -> int | None:
+        """Return the index of the pose that would settle the most, if any is worth a look."""
+        worth = worth_of(poses, self.views, self.poses, self.parts, self.doubtful)
+        return int(worth.argmax()) if worth.max(initial=0) > WORTH_A_LOOK else None
+
     @property
     def image_up(self) -> np.ndarray:
         """The first image's up, in the world."""
@@ -92,8 +100,7 @@ class Memory:
 
     def supports(self) -> list[Support]:
         """Return the plane that most parts rest on, and then those parallel to it."""
-        grounds, models = [p.cloud.ground for p in self.parts], [p.model for p in self.parts]
-        return find_supports(self.planes, grounds, models, self.image_up)
+        return find_supports(self.planes, self.parts, self.image_up)
 
     def scene(self, frame: Frame, image: RangeImage) -> SceneModel:
         """Return the scene model, with the part map of the latest view, whose frame this is."""

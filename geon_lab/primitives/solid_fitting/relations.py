@@ -7,6 +7,7 @@ import numpy as np
 from geon_lab.geometry.planes import Plane
 from geon_lab.primitives.parts import Relation, Support
 from geon_lab.primitives.scene_model import LEVEL
+from geon_lab.primitives.solid_fitting.bodies import Body
 from geon_lab.primitives.solid_fitting.model import Model, extent, farthest, gap_between, near_pairs
 
 TOUCHING = 0.008  # metres: a gap this narrow cannot be told from none
@@ -22,19 +23,14 @@ def is_same_plane(a: Plane, b: Plane) -> bool:
 
 
 def find_supports(
-    planes: Sequence[Plane],
-    grounds: Sequence[Plane | None],
-    models: Sequence[Model],
-    image_up: np.ndarray,
+    planes: Sequence[Plane], bodies: Sequence[Body], image_up: np.ndarray
 ) -> list[Support]:
-    """Return the plane that most parts rest on and then those parallel to it; or none at all."""
-    best, most = None, 0.0
-    standing = [
-        ground
-        for model, ground in zip(models, grounds, strict=True)
-        if ground
-        and abs((farthest(model, -ground.normal) - ground.point) @ ground.normal) < RESTING
-    ]
+    """Return the plane that most bodies rest on and then those parallel to it; or none at all."""
+    best, most, standing = None, 0.0, []
+    for body in bodies:
+        if ground := body.cloud.ground:
+            foot = farthest(body.model, -ground.normal)
+            standing += [ground] if abs((foot - ground.point) @ ground.normal) < RESTING else []
     for plane in planes:
         resting = sum(is_same_plane(plane, ground) for ground in standing)
         if resting and (votes := resting + UPRIGHT_VOTE * plane.normal @ image_up) > most:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from geon_lab.onnx_files import run_network
+from geon_lab.libraries import run_network
 from geon_lab.primitives.solid_fitting.kernels import kernel
 from geon_lab.primitives.solid_fitting.surface import Surface
 
@@ -50,37 +50,12 @@ class Opinions(NamedTuple):
 
 
 def ask_segmenter(surface: Surface) -> Opinions:
-    """Run the shipped network on a surface and on its mirror image, and average the two.
-
-    Their errors differ, so the mean is steadier than either.
-    """
-    height, width = surface.raw.shape
-    margins = [(0, -height % COARSEST), (0, -width % COARSEST)]
-    depth = np.pad(surface.raw, margins, constant_values=np.nan)
-    rays = np.pad(surface.rays, [*margins, (0, 0)])
-    pixels, nodes = _logits(depth, rays, surface.focal)
-    # Column c goes to −c, which puts nodes on nodes. The first wraps round, and is its own image.
-    mirror = -np.arange(depth.shape[1])
-    other_pixels, other_nodes = _logits(
-        depth.take(mirror, 1), rays.take(mirror, 1) * np.array([-1, 1], np.float32), surface.focal
-    )
-    other_pixels, other_nodes = other_pixels.take(mirror, 2), other_nodes[..., ::-1]
-    # In the mirror, a link to the right starts at its other end, and the diagonals change places.
-    other_pixels[1] = np.roll(other_pixels[1], -1, 1)
-    other_links = [
-        other_nodes[len(KINDS) + LINKS.index((down, -across))]
-        if down
-        else np.roll(other_nodes[len(KINDS) + k], -across, 1)
-        for k, (down, across) in enumerate(LINKS)
-    ]
-    rows, columns = at_nodes(surface.raw).shape
-    pixels = (pixels + other_pixels)[:, :height, :width] / 2
-    nodes = (nodes + np.vstack([other_nodes[: len(KINDS)], other_links]))[:, :rows, :columns] / 2
+    """Run the shipped network on a surface."""
+    (height, width), (rows, columns) = surface.raw.shape, at_nodes(surface.raw).shape
+    maps = relief_maps(surface.raw, surface.rays, surface.focal, COARSEST)
+    pixels, nodes = run_network(SHIPPED_SEGMENTER, maps)
+    pixels, nodes = pixels[:, :height, :width], nodes[:, :rows, :columns]
     return Opinions(pixels[0], pixels[1:], softmax(nodes[: len(KINDS)], 0), nodes[len(KINDS) :])
-
-
-def _logits(depth: np.ndarray, rays: np.ndarray, focal: float) -> list[np.ndarray]:
-    return run_network(SHIPPED_SEGMENTER, relief_maps(depth, rays, focal))
 
 
 def at_nodes(image: np.ndarray) -> np.ndarray:
@@ -89,12 +64,13 @@ def at_nodes(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def relief_maps(depth: np.ndarray, rays: np.ndarray, focal: float) -> np.ndarray:
+def relief_maps(depth: np.ndarray, rays: np.ndarray, focal: float, block: int = 1) -> np.ndarray:
     """Return (`CHANNELS`, H, W) numbers of about −1 to 1; all are 0 where nothing returned.
 
     They are the scale, the step to the right and the step down, the normal, and how far the pixel
     stands out from a near and a wide window. All are taken from the disparity 1 / z, because a
     plane is linear in it, and measured in pitches, the distance between neighbouring pixels.
+    The maps are padded to whole blocks.
     """
     height, width = depth.shape
     disparity = np.full((height + 2, width + 2), np.nan, np.float32)
@@ -107,7 +83,7 @@ def relief_maps(depth: np.ndarray, rays: np.ndarray, focal: float) -> np.ndarray
                 total, count = total + disparity[r + 1, c + 1], count + 1
             sums[r + 1, c + 1, 0] = sums[r, c + 1, 0] + total
             sums[r + 1, c + 1, 1] = sums[r, c + 1, 1] + count
-    maps = np.zeros((CHANNELS, height, width), np.float32)
+    maps = np.zeros((CHANNELS, height + -height % block, width + -width % block), np.float32)
     for r in range(height):
         for c in range(width):
             if not depth[r, c] > 0:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from geon_lab.onnx_files import run_network
+from geon_lab.libraries import run_network
 from geon_lab.trajectories.thresholding import border_of
 
 SHIPPED_CUTOUT = Path(__file__).with_name("shipped_cutout.onnx")

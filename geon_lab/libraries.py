@@ -1,10 +1,22 @@
-"""Run the small networks that ship with the package."""
+"""The two libraries that are slow to load, and so wait until they are needed."""
 
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+
+def open3d() -> Any:
+    """Return the Open3D module, or say what it lacks."""
+    try:
+        import open3d
+    except (ImportError, OSError) as error:
+        raise ImportError(
+            f"Open3D did not load ({error}). Installed with pip on Linux it needs system "
+            "libraries: apt-get install libusb-1.0-0 libgl1 libegl1 libgomp1"
+        ) from error
+    return open3d
 
 
 def run_network(path: Path, maps: np.ndarray) -> list[np.ndarray]:
