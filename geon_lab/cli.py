@@ -66,8 +66,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--check-exercises", action="store_true", help="also try every exercise's solution")
 
     add = commands.add_parser("segment", help="find the primitives in range files").add_argument
-    add("files", nargs="+", type=Path, metavar="FILE")
+    add("files", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     add("--out", type=Path, required=True, metavar="DIR", help="results go to DIR/NAME")
+    add("--together", action="store_true", help="the files are views of one still scene: make "
+        "one model of them, in DIR itself")  # fmt: skip
+    add("--poses", type=Path, metavar="FILE", help="their cameras' poses: BOP's scene_camera.json, "
+        "or a trajectory from TUM or Open3D (default: register the views)")  # fmt: skip
     add("--camera", help="kinect, sr4000, fx,fy,cx,cy[,width,height], or a camera file (Open3D, "
         "BOP, ROS, OpenCV, RealSense metadata, a 3x3 matrix); needed when the file holds no "
         "geometry")  # fmt: skip

@@ -1,4 +1,4 @@
-"""`geon-lab segment`: range files in, a folder of results for each out."""
+"""`geon-lab segment`: range files in, a folder of results for each, or for all, out."""
 
 import hashlib
 import io
@@ -17,7 +17,8 @@ from geon_lab.errors import reason, with_flags
 from geon_lab.geometry.depth_units import unit_of
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.sensors.cameras import read_cameras
-from geon_lab.sensors.range_files import read_with_unit
+from geon_lab.sensors.formats.pose_files import read_poses
+from geon_lab.sensors.range_files import range_files_in, read_with_unit
 
 RESULTS = ("parts.json", "part_map.png", "model.glb", "overview.png")
 
@@ -30,16 +31,25 @@ def run(
     frame: int | None,
     variable: str | None,
     max_range: float | None,
+    together: bool,
+    poses: Path | None,
 ) -> int:
-    """Write ``out/NAME`` for each file, and return the exit status: 1 if any file failed."""
+    """Write ``out/NAME`` for each file or ``out`` for all, and return 1 if any file failed."""
     # A bad option is reported once, not for every file.
     if camera is not None:
         read_cameras(camera)
     unit_of(np.empty(0), depth_unit)
     if max_range is not None and not max_range > 0:
         raise ValueError(f"--max-range is a positive number of metres, not {max_range}")
-    failures = 0
-    for path in files:
+    if poses and not together:
+        raise ValueError("--poses places the views of one scene, so it needs --together")
+    files = [f for path in files for f in (range_files_in(path) if path.is_dir() else [path])]
+    placed = read_poses(poses, files) if poses else [None] * len(files)
+    if together:
+        places = sorted({path.resolve().parent for path in files})  # a rerun may have more frames
+        (folder := OutputFolder(out, f"segment {_source(places)}")).check(RESULTS)
+    failures, scene = 0, None
+    for path, pose in zip(files, placed, strict=True):
         try:
             with warnings.catch_warnings(record=True) as notes:
                 image, unit = read_with_unit(path, camera, depth_unit, frame, variable)
@@ -48,14 +58,22 @@ def run(
             image = _within(image, max_range)
             median = np.nanmedian(image.depth)
             print(f"{path}: depth unit {unit:g} m, median distance {median:.2f} m", flush=True)
-            _segment(image, _free_folders(out, path, frame or 0, variable))
+            if together:
+                scene = geon_lab.find_primitives(image, pose, scene)
+            else:
+                folders = _free_folders(out, path, frame or 0, variable)
+                (folder := next(folders)).check(RESULTS)
+                _write(geon_lab.find_primitives(image), folder, folders)
         except Exception as error:  # whatever stops one file must not stop the others
             subject = getattr(error, "filename", None) or path
             cause = reason(error).removeprefix(f"{subject}: ")
             print(f"geon-lab: {subject}: {cause}", file=sys.stderr)
             failures += 1
+    if scene:
+        _write(scene, folder, iter(()))
     if failures and len(files) > 1:
-        print(f"geon-lab: {failures} of {len(files)} files failed", file=sys.stderr)
+        outcome = "were left out of the model" if scene else "failed"
+        print(f"geon-lab: {failures} of {len(files)} files {outcome}", file=sys.stderr)
     return 1 if failures else 0
 
 
@@ -67,10 +85,14 @@ def _within(image: RangeImage, max_range: float | None) -> RangeImage:
     return image.where(image.depth <= max_range)
 
 
+def _source(*inputs: object) -> str:
+    """Each input is a writer of its own, so a rerun finds its folder and a namesake does not."""
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+
 def _free_folders(out: Path, path: Path, frame: int, array: str | None) -> Iterator[OutputFolder]:
     """Yield those of NAME, NAME-2 and so on where this input's results would harm nothing."""
-    # Each input is a writer of its own, so a rerun finds its folder and a namesake does not.
-    source = hashlib.sha256(ascii((path.resolve(), frame, array)).encode()).hexdigest()
+    source = _source(path.resolve(), frame, array)
     name = path.stem.rstrip(". ") or "frame"  # "..", or a name that Windows would shorten
     for number in itertools.count(1):
         place = out / (name if number == 1 else f"{name}-{number}")
@@ -79,20 +101,22 @@ def _free_folders(out: Path, path: Path, frame: int, array: str | None) -> Itera
             yield folder
 
 
-def _segment(image: RangeImage, folders: Iterator[OutputFolder]) -> None:
+def _write(
+    scene: "geon_lab.SceneModel", folder: OutputFolder, others: Iterator[OutputFolder]
+) -> None:
     from geon_lab.plots.scenes import overview  # slow to load, so bad files are refused first
 
-    folder = next(folders)
-    folder.check(RESULTS)
-    scene = geon_lab.find_primitives(image)
-    overview(image, scene).savefig(picture := io.BytesIO(), format="png")
+    assert scene.image
+    overview(scene.image, scene).savefig(picture := io.BytesIO(), format="png")
     files = scene.to_files() | {"overview.png": picture.getvalue()}
     while True:
         try:
             folder.write(files)
             break
         except FileExistsError:  # another command took the folder meanwhile
-            folder = next(folders)
+            if (other := next(others, None)) is None:
+                raise
+            folder = other
     counts = Counter(part.shape for part in scene.parts)
     found = ", ".join(f"{shape} ({count})" for shape, count in counts.most_common())
     print(f"  {found or 'no parts'}; written to {folder.path}", flush=True)

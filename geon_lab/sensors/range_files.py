@@ -1,5 +1,6 @@
 """Open any supported range file as a `RangeImage`, in metres and in our camera frame."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -17,6 +18,7 @@ from geon_lab.sensors.clouds import orient_grid, project_cloud
 from geon_lab.sensors.formats import arrays, pictures, point_clouds, swissranger
 from geon_lab.sensors.formats.text_tables import MAX_CLOUD_COLUMNS, depth_from_grid, read_table
 from geon_lab.sensors.limits import check_frame
+from geon_lab.sensors.names import natural_order
 
 _POINT_LISTS = (".xyz", ".xyzn", ".xyzrgb", ".pts")
 _TEXT = (*_POINT_LISTS, ".dat", ".csv", ".tsv", ".txt", ".asc")
@@ -112,6 +114,21 @@ def read_with_unit(
         if np.isnan(reading.image.depth).all():
             raise InputError("it is empty: no pixel has a return (a positive, finite depth)")
     return reading
+
+
+def range_files_in(folder: Path) -> list[Path]:
+    """List a folder's frames in name order: its files of the commonest kind that can be range."""
+    # BOP, TUM and Open3D keep the depths in a folder of that name, beside the colour.
+    folder = folder / "depth" if (folder / "depth").is_dir() else folder
+    files = [p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "."]
+    files = [p for p in files if "depth" in p.stem.lower()] or files
+    kinds = Counter(path.suffix.lower() for path in files).most_common(2)
+    if not kinds:
+        raise InputError(f"{folder} holds no range file; these are read: {' '.join(SUFFIXES)}")
+    if kinds[1:] and kinds[0][1] == kinds[1][1]:
+        raise InputError(f"{folder} holds as many {kinds[0][0]} as {kinds[1][0]} files: list them")
+    frames = [path for path in files if path.suffix.lower() == kinds[0][0]]
+    return sorted(frames, key=lambda path: natural_order(path.stem))
 
 
 @contextmanager

@@ -57,8 +57,7 @@ def refined_pose(
     advice = "A pose goes from camera (x right, y down, z forward) to world, in metres"
     if (distance := min(pose_errors(given, view.pose)[0] for view in views)) > FARTHEST_MOVE:
         raise InputError(f"this pose is {distance:.0f} m from the earlier views. {advice}")
-    pose = aligned(scan, given, views, parts)
-    agreement, conflicts = compared(scan, pose, views, parts)
+    pose, _, agreement, conflicts = matched(scan, given, views, parts)
     if conflicts > max(agreement, MOST_CONFLICTS):
         raise InputError(f"at this pose the view contradicts the earlier ones. {advice}")
     return pose
@@ -152,27 +151,28 @@ def _add_point(
             products[j, k] += weight * row[j] * row[k]
 
 
-def compared(
-    scan: Scan, pose: np.ndarray, views: Sequence[View], parts: Sequence[Body]
-) -> tuple[float, float]:
-    """Return the share of the things' points that lie on earlier surfaces, and that in conflict.
+class Match(NamedTuple):
+    """How well a scan fits the earlier views at some pose."""
 
-    A point is in conflict where an earlier view saw only air, and so is an earlier part's point
-    that this view sees through.
-    """
+    pose: np.ndarray
+    agrees: np.ndarray  # which of its points lie on an earlier surface or solid
+    agreement: float  # the share of its things' points that do
+    conflicts: float  # the share of points, its own or earlier, that the other side sees through
+
+
+def matched(scan: Scan, start: np.ndarray, views: Sequence[View], parts: Sequence[Body]) -> Match:
+    """Align a scan from a start, and compare it with the earlier views there."""
+    pose = aligned(scan, start, views, parts)
     points, reach = transformed(scan.points, pose), AGREEMENT * np.maximum(scan.points[:, 2], 0.5)
-    things, agrees = points[: scan.things], np.zeros(scan.things, bool)
-    for view in views:
-        agrees |= np.abs(look(view, things)[0]) < reach[: scan.things]
+    agrees = np.any([np.abs(look(view, points)[0]) < reach for view in views], axis=0)
+    things = slice(scan.things)
     for part in parts:
-        agrees |= np.abs(residuals(part.model, things)) < reach[: scan.things] / 2
+        agrees[things] |= np.abs(residuals(part.model, points[things])) < reach[things] / 2
     # Just under the surface, since a point on an outline may seem to be on either side of it.
     under = points - reach[:, None] * scan.normals @ pose[:3, :3].T
-    conflicts = clearance(views, under) > AIR * reach
-    conflicts[: scan.things] &= ~agrees
+    is_in_air = ~agrees & (clearance(views, under) > AIR * reach)
     earlier = [(part.cloud.points - AGREEMENT * part.cloud.normals)[:40] for part in parts]
-    is_gone = (
-        look(scan.view._replace(pose=pose), np.vstack([points[:0], *earlier]))[0] > AIR * AGREEMENT
-    )
-    shares = [some.sum() / max(len(some), 1) for some in (agrees, conflicts, is_gone)]
-    return shares[0], (shares[1] + shares[2]) / 2
+    clear = look(scan.view._replace(pose=pose), np.vstack([points[:0], *earlier]))[0]
+    masks = agrees[things], is_in_air, clear > AIR * AGREEMENT
+    agreement, in_air, gone = (mask.sum() / max(len(mask), 1) for mask in masks)
+    return Match(pose, agrees, agreement, (in_air + gone) / 2)

@@ -9,8 +9,10 @@ from scipy.spatial.transform import Rotation
 from geon_lab.errors import InputError
 from geon_lab.geometry.poses import pose_errors, pose_from, transformed
 from geon_lab.libraries import open3d
-from geon_lab.primitives.solid_fitting.aligning import Scan, aligned, compared
+from geon_lab.primitives.solid_fitting.aligning import ALIGNED, Match, Scan, aligned, matched
 from geon_lab.primitives.solid_fitting.bodies import Body
+from geon_lab.primitives.solid_fitting.model import residuals
+from geon_lab.primitives.solid_fitting.shapes import flattest
 from geon_lab.primitives.solid_fitting.surface import spread
 from geon_lab.primitives.solid_fitting.views import View, seen_points
 
@@ -22,6 +24,7 @@ DISTINCT = (0.04, 3.0)  # metres and degrees, beyond either of which two poses a
 CONFLICT_COST = 3.0  # a point in mid-air undoes this many that agree
 LEAST_SCORE, SURE_SCORE = 0.3, 0.7  # of the things' points
 ICP_POINTS, ICP_ROUNDS, ICP_REACHES = 600, 6, (0.2, 0.08)  # the last are metres
+FEWEST_TELLING = 0.05  # of all the points
 # A rival is not ruled out by agreeing less, for it may show sides that no earlier view saw.
 RIVAL_AGREEMENT, RIVAL_CONFLICTS = 0.4, 0.04  # times the best pose's, and more than the best pose's
 
@@ -38,38 +41,39 @@ def registered_pose(
     for pose in [*_proposed(sighted, parts, ups, views[-1].pose), views[-1].pose]:
         if len(trials) < MOST_TRIALS and all(_is_distinct(pose, other) for other in trials):
             trials.append(pose)
-    poses = [aligned(scan, pose, views, parts) for pose in trials]
-    marks = [compared(scan, pose, views, parts) for pose in poses]
-    if max(map(_score, marks)) < SURE_SCORE:
+    matches = [matched(scan, pose, views, parts) for pose in trials]
+    if max(map(_score, matches)) < SURE_SCORE:
         # With few solids to go by, a proposal may be too far out for `aligned`.
         for start in trials[0], views[-1].pose:
-            poses.append(aligned(scan, _after_icp(scan, start, views[-1]), views, parts))
-            marks.append(compared(scan, poses[-1], views, parts))
-    scores = list(map(_score, marks))
-    if max(scores) < LEAST_SCORE:
-        raise InputError("this view shares too few parts with the earlier ones: it needs a pose")
-    best, (most, least) = poses[np.argmax(scores)], marks[np.argmax(scores)]
-    rivals = [
-        (pose, conflicts)
-        for pose, (agreement, conflicts) in zip(poses, marks, strict=True)
-        if agreement > RIVAL_AGREEMENT * most
-    ]
-    # A lone box or can looks much the same from other sides, which no proposal would show.
-    surest = max(sighted, key=lambda body: body.confidence, default=None)
-    center = transformed(surest.model.center if surest else scan.points[0], best)
-    for quarters in 1, 2, 3:
-        turn = Rotation.from_rotvec(quarters * np.pi / 2 * (ups[1] if ups else -best[:3, 1]))
-        pose = pose_from(turn.as_matrix(), center - turn.apply(center)) @ best
-        pose = aligned(scan, pose, views, parts)
-        rivals.append((pose, compared(scan, pose, views, parts)[1]))
-    if any(n < least + RIVAL_CONFLICTS and _is_distinct(pose, best) for pose, n in rivals):
+            matches.append(matched(scan, _after_icp(scan, start, views[-1]), views, parts))
+    best = max(matches, key=_score)
+    if _score(best) < LEAST_SCORE:
+        raise InputError("this view shares too few things with the earlier ones: it needs a pose")
+    # A primitive on a table looks alike from several sides, so something else must agree too.
+    own_up, is_telling = ups[0] if ups else flattest(scan.normals[::-1].copy()), best.agrees.copy()
+    is_telling[scan.things :] &= scan.normals[scan.things :] @ own_up < ALIGNED
+    if sighted:
+        largest = max(sighted, key=lambda body: body.sightings[0].pixels)
+        is_telling &= residuals(largest.model, scan.points) > SAME_SPOT / 2
+        # So does a stack of them, which no proposal would show.
+        center = transformed(largest.model.center, best.pose)
+        for quarters in 1, 2, 3:
+            turn = Rotation.from_rotvec(quarters * np.pi / 2 * best.pose[:3, :3] @ own_up)
+            about = pose_from(turn.as_matrix(), center - turn.apply(center))
+            matches.append(matched(scan, about @ best.pose, views, parts))
+    if is_telling.mean() < FEWEST_TELLING or any(_is_rival(match, best) for match in matches):
         raise InputError("this view fits the earlier ones in several places: it needs a pose")
-    return aligned(scan, best, views, parts)
+    return aligned(scan, best.pose, views, parts)
 
 
-def _score(marks: tuple[float, float]) -> float:
-    agreement, conflicts = marks
-    return agreement - CONFLICT_COST * conflicts
+def _score(match: Match) -> float:
+    return match.agreement - CONFLICT_COST * match.conflicts
+
+
+def _is_rival(match: Match, best: Match) -> bool:
+    is_possible = match.conflicts < best.conflicts + RIVAL_CONFLICTS
+    is_likely = match.agreement > RIVAL_AGREEMENT * best.agreement
+    return is_possible and is_likely and _is_distinct(match.pose, best.pose)
 
 
 def _after_icp(scan: Scan, start: np.ndarray, view: View) -> np.ndarray:
