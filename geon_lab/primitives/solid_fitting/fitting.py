@@ -85,7 +85,8 @@ def fit_shape(
         if is_upright and np.isfinite(start.radius):
             # With only a lid in view, least squares can run away from a sound upright start. And
             # the floor of a cup is no lid.
-            variants += [start, refined._replace(bounds=open_bounds())]
+            has_lid = np.isfinite(refined.bounds[HIGH, 2])
+            variants += [start, refined._replace(bounds=open_bounds())] if has_lid else [start]
         for faces in variants:
             model, inliers = closed(faces, cloud.points, cloud.tolerance)
             lengths = model.lengths.tolist()

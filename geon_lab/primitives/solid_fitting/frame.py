@@ -125,17 +125,21 @@ def background_planes(points: np.ndarray, normals: np.ndarray) -> list[Plane]:
 
 def plane_under(points: np.ndarray, planes: Sequence[Plane]) -> Plane | None:
     """Return the plane on which a thing most probably stands; None if it is behind them all."""
-    middle, best, least = points.mean(axis=0), None, np.inf
-    for plane in planes:
-        heights = np.sort(points @ plane.normal) - plane.point @ plane.normal
-        lowest = heights[len(heights) // 20]  # a few points of an outline may be anywhere
-        if lowest > -2 * THICKNESS * middle[2]:
-            offsets = plane.inliers - middle
-            aside = np.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
-            cost = lowest + aside / METRES_ASIDE + UPSIDE_DOWN * (1 + plane.normal[1]) / 2
-            if cost < least:
-                best, least = plane, cost
-    return best
+    costs = [_cost_as_ground(points, *plane) for plane in planes]
+    return planes[int(np.argmin(costs))] if min(costs, default=np.inf) < np.inf else None
+
+
+@kernel
+def _cost_as_ground(
+    points: np.ndarray, point: np.ndarray, normal: np.ndarray, inliers: np.ndarray
+) -> float:
+    x, y, z = points[:, 0].mean(), points[:, 1].mean(), points[:, 2].mean()
+    few = len(points) // 20  # points of an outline, which may be anywhere
+    lowest = np.partition(points @ normal, few)[few] - point @ normal
+    if lowest < -2 * THICKNESS * z:
+        return np.inf
+    aside = ((inliers[:, 0] - x) ** 2 + (inliers[:, 1] - y) ** 2 + (inliers[:, 2] - z) ** 2).min()
+    return lowest + np.sqrt(aside) / METRES_ASIDE + UPSIDE_DOWN * (1 + normal[1]) / 2
 
 
 @kernel

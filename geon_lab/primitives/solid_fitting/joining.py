@@ -195,5 +195,5 @@ def _second_half(frame: Frame, region: Region) -> np.ndarray | None:
 def _best_fit(frame: Frame, region: Region) -> Fit | None:
     """Try the two shapes that the segmenter saw most of."""
     likeliest = 1 + np.argsort(-frame.kinds(region.is_own)[1:-1])[:2]
-    fits = [fit_shape(frame.views, region, KINDS[k], FEW_STARTS + 1) for k in likeliest]
+    fits = [fit_shape(frame.views, region, KINDS[k], FEW_STARTS + 2) for k in likeliest]
     return max(filter(None, fits), key=lambda fit: fit.score, default=None)

@@ -1,11 +1,12 @@
 """The fitter's two decisions, each made by small networks that were trained in simulation."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from geon_lab.primitives.solid_fitting.patch_network import PatchNetwork
@@ -80,8 +81,13 @@ class Judges(BaseEstimator):
     def probabilities(self, question: str, rows: Iterable[Evidence]) -> np.ndarray:
         """Return the probability of "yes" for each row of evidence."""
         standard = (self._table(question, rows) - self.means_[question]) / self.scales_[question]
-        answers = [network.predict_proba(standard)[:, 1] for network in self.networks_[question]]
-        return sum(answers[1:], answers[0]) / len(answers)
+        x, (*hidden, (weights, bias)) = (
+            standard.astype(np.float32),
+            _layers(*self.networks_[question]),
+        )
+        for layer in hidden:
+            x = np.maximum(x @ layer[0] + layer[1], 0)
+        return expit(x @ weights + bias).sum(axis=(0, 2), dtype=float) / len(weights)
 
     def save(self, path: str | Path) -> None:
         """Write the judges as an ``.npz`` file."""
@@ -96,6 +102,14 @@ class Judges(BaseEstimator):
                 f"these judges learned from the evidence {error}, which this release does not "
                 "gather; set_params(grouping__judges=None) takes the shipped judges"
             ) from error
+
+
+@lru_cache(maxsize=8)
+def _layers(*networks: PatchNetwork) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Stack the networks' weights and biases, layer by layer, so that all run at once."""
+    weights = zip(*(network.weights_ for network in networks), strict=True)
+    biases = zip(*(network.biases_ for network in networks), strict=True)
+    return [(np.stack(w), np.stack(b)[:, None]) for w, b in zip(weights, biases, strict=True)]
 
 
 @cache

@@ -15,9 +15,9 @@ from geon_lab.primitives.stages import Scorer
 
 # A shape is fitted if the two networks give it this probability on average; or the lower one, while
 # no shape explains the region with a fair score.
-SUGGESTED, POSSIBLE = 0.15, 0.04
+SUGGESTED, POSSIBLE = 0.15, 0.08
 FAIR_SCORE = 0.7
-FEW_STARTS = 3  # of a fit, to save time on an unlikely shape or a small region
+FEW_STARTS = 2  # of a fit, to save time on an unlikely shape or a small region
 LIKELY = 0.4  # the probability from which a shape gets all its starts
 SMALL = 200  # pixels: a region with fewer is mostly a scrap of something, and gets less time
 MOST_SHAPES = 3  # that are fitted to one region
@@ -92,7 +92,7 @@ class Namer:
         centers = centers * surface.step + surface.step // 2
         scores = self.scorer.scores(image, centers[: self.first_look])
         classes, first = self.scorer.classes_.tolist(), _pooled(scores)
-        is_settled = first.max() > AGREED or classes[first.argmax()] == expected
+        is_settled = first.max() > AGREED or expected in (classes[first.argmax()], "other")
         if not is_settled and len(centers) > self.first_look and len(region.pixels) >= SMALL:
             scores = np.vstack([scores, self.scorer.scores(image, centers[self.first_look :])])
         return dict(zip(classes, _pooled(scores).tolist(), strict=True))

@@ -52,11 +52,13 @@ def registered_pose(
     # A primitive on a table looks alike from several sides, so something else must agree too.
     own_up, is_telling = ups[0] if ups else flattest(scan.normals[::-1].copy()), best.agrees.copy()
     is_telling[scan.things :] &= scan.normals[scan.things :] @ own_up < ALIGNED
-    if sighted:
-        largest = max(sighted, key=lambda body: body.sightings[0].pixels)
-        is_telling &= residuals(largest.model, scan.points) > SAME_SPOT / 2
+    if parts:
+        points = transformed(scan.points, best.pose)
+        is_on = np.array([residuals(part.room, points) < SAME_SPOT / 2 for part in parts])
+        main = (is_on & best.agrees).sum(axis=1).argmax()
+        is_telling &= ~is_on[main]
         # So does a stack of them, which no proposal would show.
-        center = transformed(largest.model.center, best.pose)
+        center = parts[main].model.center
         for quarters in 1, 2, 3:
             turn = Rotation.from_rotvec(quarters * np.pi / 2 * best.pose[:3, :3] @ own_up)
             about = pose_from(turn.as_matrix(), center - turn.apply(center))
