@@ -17,12 +17,14 @@ from uncropped import (
     summarize_frames,
     uncropped_frames,
 )
+from untidy.scenes import untidy_scene
 
 from geon_lab import find_primitives
 from geon_lab.experiments.scenes import scene_sets
 from geon_lab.experiments.scenes.scene_scores import score_scene, summarize
 from geon_lab.experiments.tables import table_path
 
+KINDS = scene_sets.SIMULATED | {"untidy": untidy_scene}
 # Scenes of each kind, and how many of them (the first) CGAL is given too: it is slow.
 COUNTS = {
     "tabletop": (500, 150),
@@ -87,7 +89,7 @@ def main() -> None:
 
         finders["CGAL"] = lambda image, labels: detect(image, labels)[0]
     results = {
-        name: score(scene_sets.simulated_scenes(name, count), finders, shared)
+        name: score(scene_sets.simulated_scenes(name, count, kinds=KINDS), finders, shared)
         for name, (count, shared) in COUNTS.items()
     }
     try:

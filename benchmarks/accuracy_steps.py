@@ -11,11 +11,12 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from accuracy_scenes import KINDS
 from uncropped import LEAST_PIXELS, uncropped_frames
+from untidy.streams import hanging_scenes
 
 from geon_lab import find_primitives
-from geon_lab.experiments.scenes.recognizer_recipe import hanging_scenes
-from geon_lab.experiments.scenes.scene_scores import IGNORED, score_scene, size_errors
+from geon_lab.experiments.scenes.scene_scores import IGNORED, score_scene, true_sizes
 from geon_lab.experiments.scenes.scene_sets import (
     Labelled,
     labelled,
@@ -24,6 +25,7 @@ from geon_lab.experiments.scenes.scene_sets import (
     simulated_scenes,
 )
 from geon_lab.primitives.solid_fitting import grouping, measuring, naming, segmenting
+from geon_lab.primitives.solid_fitting.bodies import Bounds
 from geon_lab.primitives.solid_fitting.judges import Judges
 
 SIMULATED = {"tabletop": 100, "suspended": 100, "untidy": 100}
@@ -62,13 +64,13 @@ WITHOUT = {
     "the patch classifier": patch.object(naming.Namer, "votes", segmenters_votes),
     "splitting": patch.object(grouping, "split_segments", unchanged),
     "joining": patch.object(grouping, "join_pieces", unchanged),
-    "the last fit": patch.object(measuring, "_as_seen", lambda _, part: part.fit.model),
-    "hidden sides": patch.object(measuring, "_completed", lambda _, __, ___, model, ____: model),
+    "the last fit": patch.object(measuring, "_as_seen", lambda body: body.fit.model),
+    "hidden sides": patch.object(
+        measuring, "_bounds", lambda _, seen, *__: Bounds(seen, seen, seen)
+    ),
     "the judge of parts": by_rule("is_part", inliers_less_empty),
     # Two pieces are one thing if their union is a likelier part than the larger is alone.
     "the judge of joins": by_rule("is_one_thing", lambda e: e["union"][0] > e["large"][0]),
-    # A size is measured if the points span most of it.
-    "the judge of sizes": by_rule("is_measured", lambda e: e["size"][-1] > 0.8),
 }
 
 
@@ -88,7 +90,11 @@ def counts_of(truth: Labelled) -> Counter:
     for row in objects:
         if row["whole"] and truth.solids:
             part = scene.parts[row["part"] - 1]
-            for name, error in size_errors(part.solid, truth.solids[row["object"] - 1]).items():
+            found = true_sizes(part.solid, part.solid)
+            for name, true in true_sizes(part.solid, truth.solids[row["object"] - 1]).items():
+                error = abs(found[name] - true) * (2 if name == "radius" else 1)
+                counts["held"] += part.limits[name][0] <= true <= part.limits[name][1]
+                counts["sizes"] += 1
                 counts["sizes_within_5_mm"] += error <= 0.005
                 counts["guessed"] += name in part.guessed
                 counts["wrong_sizes"] += (
@@ -114,7 +120,9 @@ def score(scenes: Iterable[Labelled]) -> pd.DataFrame:
 
 
 def main() -> None:
-    simulated = (s for name, count in SIMULATED.items() for s in simulated_scenes(name, count))
+    simulated = (
+        s for name, count in SIMULATED.items() for s in simulated_scenes(name, count, kinds=KINDS)
+    )
     tables = {"real": score(real_scenes()), "simulated": score(simulated)}
     tables["capped"] = score(map(labelled, hanging_scenes(TEST_SEED, range(0, 400, 5))))
     table = pd.concat(tables, names=["set"]).astype("Int64")

@@ -26,12 +26,12 @@ def scene_folders() -> list[Path]:
     return sorted(path.parent for path in (data_folder() / "range/multi").glob("*/views.csv"))
 
 
-def read_views(folder: Path) -> list[tuple[gl.RangeImage, np.ndarray]]:
+def read_views(folder: Path, refined: bool = False) -> list[tuple[gl.RangeImage, np.ndarray]]:
     """Return each view with its pose. The first pose is the refined one, as the centres' are."""
     tables = [pd.read_csv(path, dtype={"view": str}) for path in sorted(folder.glob("views*.csv"))]
     best, given = (
         np.array([[*row.reshape(3, 4), [0, 0, 0, 1]] for row in table[MATRIX].to_numpy()])
-        for table in (tables[0], tables[-1])
+        for table in (tables[0], tables[0 if refined else -1])
     )
     images = [
         gl.RangeImage.from_depth(

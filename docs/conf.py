@@ -41,8 +41,7 @@ default_role = "code"
 napoleon_use_param = napoleon_use_rtype = False
 napoleon_custom_sections = [("Attributes", "params_style")]
 
-# The book's parts, by the first digit of a lesson's number.
-PARTS = {"0": "Shapes in range images", "1": "Shapes in range images", "2": "Active recognition"}
+CORE_PATH = ("00", "04", "06", "07", "08", "09", "10", "20", "21", "22")
 # The manual's parts, as in the README's table.
 MANUAL = {
     "Set up": ["docs/install", "docs/commands"],
@@ -63,9 +62,10 @@ MANUAL = {
 
 
 def contents(lessons):
-    parts = {}
+    parts = {"The core path": [], "Going further": []}
     for number, path in lessons.items():
-        parts.setdefault(PARTS.get(number[0], "More lessons"), []).append(f"notebooks/{path.stem}")
+        part = "The core path" if number in CORE_PATH else "Going further"
+        parts[part].append(f"notebooks/{path.stem}")
     return "".join(
         "\n".join(["\n```{toctree}\n:hidden:", f":caption: {caption}\n", *pages, "```\n"])
         for caption, pages in (parts | MANUAL).items()

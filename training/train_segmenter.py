@@ -19,8 +19,8 @@ from onnxruntime.quantization import QuantFormat, QuantType, quant_pre_process, 
 from optimizing import onnx_bytes, optimize, read_options
 from scipy import ndimage
 from unet import UNet, loss_of
+from untidy.streams import SEGMENTING, mixed_scenes
 
-from geon_lab.experiments.scenes.recognizer_recipe import SEGMENTING, mixed_scenes
 from geon_lab.files import write_whole
 from geon_lab.primitives.solid_fitting.segmenting import CHANNELS, COARSEST, KINDS, relief_maps
 from geon_lab.primitives.solid_fitting.surface import Surface, ray_map

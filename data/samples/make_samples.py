@@ -1,14 +1,20 @@
-"""Make the files beside this script. They are simulated: no camera took them."""
+"""Make the files beside this script. They are simulated: no camera took them.
 
+PYTHONPATH=training ./run python data/samples/make_samples.py
+"""
+
+import json
 import struct
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
+from untidy.scenes import SETTINGS, untidy_scene
 
 from geon_lab.geometry.camera import SR4000_CAMERA
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Sphere
+from geon_lab.primitives.solid_fitting.surface import ray_map
 from geon_lab.sensors.formats.swissranger import LENS_OFFSET, WORD_AT_30_MHZ
 from geon_lab.simulation.rig import rig_frames
 from geon_lab.simulation.scenes import simulate
@@ -48,6 +54,20 @@ def cone_stream(frames: int) -> bytes:
     return b"srIO\1\0\0\0" + body
 
 
+def write_untidy(folder: Path) -> None:
+    """For each setting, write the one of ten training scenes that has most things in view."""
+    folder.mkdir(exist_ok=True)
+    for setting in SETTINGS:
+        scenes = [untidy_scene([0, 11, i], setting) for i in range(10)]
+        image = max(scenes, key=lambda s: np.sum(np.bincount(s.part_map.ravel()) > 400)).image
+        millimetres = np.rint(1000 * np.nan_to_num(image.depth)).astype(np.uint16)
+        Image.fromarray(millimetres).save(folder / f"{setting}.png")
+        (height, width), focal = image.shape, round(ray_map(image.points)[1], 2)
+        camera = {"fx": focal, "fy": focal, "cx": (width - 1) / 2, "cy": (height - 1) / 2}
+        (folder / f"{setting}.json").write_text(json.dumps(camera | {"depth_scale": 1}) + "\n")
+
+
 if __name__ == "__main__":
     Image.fromarray(tabletop_depth()).save(HERE / "tabletop_depth.png")
     (HERE / "cone.srs").write_bytes(cone_stream(frames=2))
+    write_untidy(HERE / "untidy")

@@ -119,4 +119,4 @@ def _write(
             folder = other
     counts = Counter(part.shape for part in scene.parts)
     found = ", ".join(f"{shape} ({count})" for shape, count in counts.most_common())
-    print(f"  {found or 'no parts'}; written to {folder.path}", flush=True)
+    print(f"  {found or scene.why_empty()}; written to {folder.path}", flush=True)

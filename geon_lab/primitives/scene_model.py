@@ -132,6 +132,10 @@ class SceneModel:
         phrases = [f"{names[part]} {kind} {names[other]}" for part, kind, other in self.relations]
         return phrases + [name for k, name in names.items() if k not in related]
 
+    def why_empty(self) -> str:
+        """Return what to say of a scene that has no parts."""
+        return f"no parts: {self.memory.why_empty()}" if self.memory else "no parts"
+
     def upright(self, points: np.ndarray) -> np.ndarray:
         """Move points from the world's frame to the upright frame of `show` and ``model.glb``.
 
@@ -216,7 +220,7 @@ class SceneModel:
         )
 
     def __repr__(self) -> str:
-        return f"SceneModel({'; '.join(self.describe()) or 'no parts'})"
+        return f"SceneModel({'; '.join(self.describe()) or self.why_empty()})"
 
     def _repr_html_(self) -> str:
         table = self.to_frame().dropna(axis="columns", how="all")
@@ -224,7 +228,8 @@ class SceneModel:
         notes = ["Up is unknown." if self.up is None else f"Up is {_rounded(self.up)}."]
         for point, normal in self.supports:
             notes.append(f"A support at {_rounded(point)} m faces {_rounded(normal)}.")
-        return f"{html if self.parts else '<p>No parts.</p>'}<p>{'<br>'.join(notes)}</p>"
+        empty = f"<p>{self.why_empty().capitalize()}.</p>"
+        return f"{html if self.parts else empty}<p>{'<br>'.join(notes)}</p>"
 
     def to_json(self) -> str:
         """Return the text of ``parts.json``."""

@@ -17,7 +17,12 @@ ORIGIN, (ALONG, _, UP) = np.zeros(3), np.eye(3)
 def built_object(kind: str, rng: Generator, rotation: np.ndarray | None = None) -> list[Solid]:
     """Return the parts of one of `BUILT`, turned by ``rotation`` and then to any heading."""
     rotation = turn(yaw=rng.uniform(0, 2 * np.pi)) @ (np.eye(3) if rotation is None else rotation)
-    parts = [moved(part, rotation, ORIGIN) for part in BUILT[kind](rng)]
+    return set_down(BUILT[kind](rng), rotation)
+
+
+def set_down(parts: list[Solid], rotation: np.ndarray) -> list[Solid]:
+    """Turn an object, and put it on the middle of the table."""
+    parts = [moved(part, rotation, ORIGIN) for part in parts]
     corners = np.vstack([part.mesh().vertices for part in parts])
     low, high = corners.min(axis=0), corners.max(axis=0)
     return [moved(part, np.eye(3), -np.append((low + high)[:2] / 2, low[2])) for part in parts]

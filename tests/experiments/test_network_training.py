@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import onnxruntime
 import pytest
@@ -23,22 +21,20 @@ def raised_square(rng):
     return SimulatedScene(image, part_map, [Box(np.zeros(3), np.ones(3))])
 
 
-def test_a_short_training_finds_a_raised_square_through_onnx(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
+def test_a_short_training_finds_a_raised_square_through_onnx():
     from train_segmenter import onnx_from_network, train_segmenter
 
     rng = np.random.default_rng(0)
     network = train_segmenter(iter(lambda: raised_square(rng), None), steps=120)
     scene = raised_square(rng)
     maps = relief_maps(scene.image.depth, CAMERA.rays(dtype=np.float32), 200.0)
-    session = onnxruntime.InferenceSession(onnx_from_network(network))
+    session = onnxruntime.InferenceSession(onnx_from_network(network, [raised_square(rng)]))
     pixels, nodes = session.run(None, {"relief": maps[None]})
     assert nodes.shape == (1, len(KINDS) + len(LINKS), 16, 24)
     assert np.mean((pixels[0, 0] > 0) == scene.part_map) > 0.95
 
 
-def test_a_short_training_cuts_a_disc_out_through_onnx(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
+def test_a_short_training_cuts_a_disc_out_through_onnx():
     from train_cutout import CutoutNet, onnx_from_network, random_sprites, train_cutout
 
     torch.manual_seed(0)

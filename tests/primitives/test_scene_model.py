@@ -28,6 +28,11 @@ STANDING = replace(
     up=UP,
     supports=[Support(np.array([0, 0.9, 1.0]), UP), Support(np.array([0, 0.15, 1.0]), UP)],
 )
+PLACED = replace(
+    STANDING,
+    parts=[replace(STANDING.parts[0], limits={"height": (0.02, 0.25)}), *PARTS[1:]],
+    poses=[np.eye(4), np.array([[0, 0, -1, 1], [0, 1, 0, 0], [1, 0, 0, 1], [0, 0, 0, 1.0]])],
+)
 
 
 def test_description_and_table():
@@ -106,7 +111,7 @@ def test_a_failed_save_leaves_the_earlier_files(tmp_path):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == SCENE.to_files()
 
 
-@pytest.mark.parametrize(("number", "scene"), [(1, SCENE), (2, STANDING)])
+@pytest.mark.parametrize(("number", "scene"), [(1, SCENE), (2, STANDING), (3, PLACED)])
 def test_files_of_every_format_open_whole(number, scene):
     opened = SceneModel.load(GOLDEN.with_name(f"scene_format_{number}"))
     assert opened.to_json() == scene.to_json()
@@ -114,17 +119,22 @@ def test_files_of_every_format_open_whole(number, scene):
 
 
 def test_todays_format_is_that_of_its_golden_file():
-    golden = GOLDEN.with_name("scene_format_2") / "parts.json"
-    assert json.loads(STANDING.to_json()) == json.loads(golden.read_text())
+    golden = GOLDEN.with_name("scene_format_3") / "parts.json"
+    assert json.loads(PLACED.to_json()) == json.loads(golden.read_text())
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3}, "format 3"),
+        ({"format": 4}, "format 4"),
+        ({"poses": [[1, 0, 0]]}, "4×4"),
+        (
+            {"parts": [{"id": 1, "shape": "box", "confidence": 1, "limits": {"girth": [0, 1]}}]},
+            "named",
+        ),
         ({"up": [0, 1]}, "three numbers"),
         ({"supports": [{"point": [0, 0, 1]}]}, "lacks the field 'normal'"),
-        ({"parts": [{"id": 1, "shape": "box", "confidence": 1, "guessed": "height"}]}, "a list"),
+        ({"parts": [{"id": 1, "shape": "box", "confidence": 1, "guessed": "height"}]}, "named"),
         ({"parts": [{"id": 1}]}, "lacks the field 'shape'"),
         ({"parts": []}, "not there"),
         ({"parts": 3}, "cannot read"),

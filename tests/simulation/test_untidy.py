@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-
-from geon_lab.simulation import household
-from geon_lab.simulation.pile import Pile
-from geon_lab.simulation.untidy import MAKERS, SETTINGS, untidy_scene
+from untidy import household
+from untidy.pile import Pile
+from untidy.scenes import MAKERS, SETTINGS, untidy_scene
 
 
 @pytest.mark.parametrize("setting", SETTINGS)

@@ -1,4 +1,4 @@
-"""How well the solids of a scene model match the true ones, seen or not, and a tour to try it on."""
+"""How well a scene model matches the true solids, seen or not, and where its cameras may stand."""
 
 from collections.abc import Sequence
 from itertools import combinations

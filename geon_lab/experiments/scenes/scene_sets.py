@@ -15,7 +15,6 @@ from geon_lab.paths import data_folder
 from geon_lab.simulation.noise import REALSENSE, StereoModel
 from geon_lab.simulation.scenes import SimulatedScene, suspended_scene
 from geon_lab.simulation.tabletop import tabletop_scene
-from geon_lab.simulation.untidy import untidy_scene
 from geon_lab.simulation.varied import random_misfit, varied_scene
 
 SIMULATED: dict[str, Callable[[np.random.Generator], SimulatedScene]] = {
@@ -25,7 +24,6 @@ SIMULATED: dict[str, Callable[[np.random.Generator], SimulatedScene]] = {
     "misfits": lambda rng: varied_scene(rng, extra=random_misfit),
     "kinect": lambda rng: tabletop_scene(rng, StereoModel()),
     "realsense": lambda rng: tabletop_scene(rng, REALSENSE),
-    "untidy": untidy_scene,
 }
 
 
@@ -45,11 +43,13 @@ def labelled(scene: SimulatedScene) -> Labelled:
     return Labelled(scene.image, part_map, scene.shapes, scene.solids)
 
 
-def simulated_scenes(name: str, count: int, seed: int = 0) -> Iterator[Labelled]:
-    """Yield test scenes of one of the kinds in `SIMULATED`."""
-    stream = 100 + list(SIMULATED).index(name)  # training and calibration use streams below 100
+def simulated_scenes(
+    name: str, count: int, seed: int = 0, kinds: Mapping[str, Callable] = SIMULATED
+) -> Iterator[Labelled]:
+    """Yield test scenes of one of the ``kinds``."""
+    stream = 100 + list(kinds).index(name)  # training and calibration use streams below 100
     for i in range(count):
-        yield labelled(SIMULATED[name](np.random.default_rng([seed, stream, i])))
+        yield labelled(kinds[name](np.random.default_rng([seed, stream, i])))
 
 
 def osd_names(split: str = "") -> list[str]:

@@ -25,6 +25,8 @@ GIVEN_WEIGHT = 2.0
 AGREEMENT = 0.012  # metres at 1 m, within which two views show the same surface
 AIR = 3.0  # times that: a camera which saw so far behind a point saw through it
 FARTHEST_MOVE = 20.0  # metres from the nearest earlier camera; more means another unit
+FAIR_AGREEMENT = 0.5  # of the things' points
+FLIP = np.diag([1.0, -1.0, -1.0, 1.0])  # to a camera with y up, that looks along −z
 MOST_CONFLICTS = 0.2  # of the points; fewer may be a thing that was moved
 
 
@@ -60,6 +62,16 @@ def refined_pose(
     pose, _, agreement, conflicts = matched(scan, given, views, parts)
     if conflicts > max(agreement, MOST_CONFLICTS):
         raise InputError(f"at this pose the view contradicts the earlier ones. {advice}")
+    if agreement < FAIR_AGREEMENT / 2:  # it may show another place, or all poses may be misread
+        last, invert = views[-1].pose, np.linalg.inv
+        meanings = {
+            "the inverses": last @ invert(given),
+            "OpenGL's": FLIP @ invert(last) @ given @ FLIP,
+        }
+        for name, move in meanings.items():
+            other = matched(scan, last @ move, views, parts)
+            if other.agreement - other.conflicts > FAIR_AGREEMENT:
+                raise InputError(f"the views fit only if these poses are {name}. {advice}")
     return pose
 
 

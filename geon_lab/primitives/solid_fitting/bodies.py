@@ -94,7 +94,8 @@ def body_of(frame: Frame, candidate: Candidate, view: int, pose: np.ndarray) -> 
 def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:
     """Leave out the pixels that hang between a thing and its background: they would stretch it."""
     depth = frame.surface.depth
-    around = depth.take(pixels + [[1], [-1], [depth.shape[1]], [-depth.shape[1]]], mode="clip")
+    steps = np.array([[1], [-1], [depth.shape[1]], [-depth.shape[1]]])
+    around = depth.take(pixels + steps, mode="clip")
     is_firm = ~(around < (1 - HANGING) * depth.take(pixels)).any(axis=0)
     return frame.surface.points(pixels[is_firm] if 2 * is_firm.sum() > len(pixels) else pixels)
 

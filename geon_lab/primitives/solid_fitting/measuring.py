@@ -40,6 +40,7 @@ BODY = 0.6  # of its width: the depth that a lone face is given, if there is roo
 # that are off the solid and for doubt of its shape. These shares make the limits hold 95% of the
 # sizes of simulated things, in scenes that are never scored.
 MISFIT_ERROR, DOUBT_ERROR = 0.6, 0.2
+NARROWING = 0.25  # a power of the number of views; it would be ½ if their errors were unrelated
 USUAL_ERROR = 0.4  # of that allowance, which is made for the worst cases
 
 
@@ -201,17 +202,17 @@ def _contact(other: Model, path: np.ndarray, outward: np.ndarray) -> tuple[float
 def limits(body: Body) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]:
     """Return each size's least and greatest value by its name, and the names of the guesses."""
     assert body.bounds
-    (seen, model, greatest), cloud = body.bounds, body.cloud
+    (seen, model, _), cloud = body.bounds, body.cloud
     inliers = body.fit.inliers if body.fit else 0.0
     share = MISFIT_ERROR * (1 - inliers) + DOUBT_ERROR * (1 - body.confidence)
-    found, guessed = {}, []
+    found, guessed, views = {}, [], len({sighting.view for sighting in body.sightings})
     for name, axis in FITTED[body.fit.shape if body.fit else "box"].sizes(model).items():
         least, size, most = (float(m.bounds[HIGH, axis] - m.bounds[LOW, axis]) for m in body.bounds)
         if name == "radius" or (model.taper and body.fit):
             # What a round side does beyond its points, up to a cone's apex, is extrapolated.
             unseen = _extrapolated(seen, cloud.points, axis, cloud.pitch)
             least, most = least - unseen, most + unseen
-        error = cloud.pitch + cloud.tolerance / 2 + share * size
+        error = (cloud.pitch + cloud.tolerance / 2 + share * size) / views**NARROWING
         if (
             max(size - least, most - size) + USUAL_ERROR * error > SIZE_PRECISION
             or body.fit is None

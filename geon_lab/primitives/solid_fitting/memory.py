@@ -11,6 +11,7 @@ from geon_lab.primitives.parts import Part, Support
 from geon_lab.primitives.scene_model import IMAGE_UP, SceneModel
 from geon_lab.primitives.solid_fitting.aligning import refined_pose, scan_of
 from geon_lab.primitives.solid_fitting.bodies import Body, body_of
+from geon_lab.primitives.solid_fitting.fitting import LARGEST
 from geon_lab.primitives.solid_fitting.frame import Frame
 from geon_lab.primitives.solid_fitting.fusing import Names, fused, least_needed
 from geon_lab.primitives.solid_fitting.measuring import limits, measured
@@ -92,6 +93,13 @@ class Memory:
         """Return the index of the pose that would settle the most, if any is worth a look."""
         worth = worth_of(poses, self.views, self.poses, self.parts, self.doubtful)
         return int(worth.argmax()) if worth.max(initial=0) > WORTH_A_LOOK else None
+
+    def why_empty(self) -> str:
+        """Say why nothing in the latest view is a part."""
+        sizes = f"4 cm to {LARGEST:g} m"
+        if self.names[-1].segments.any():
+            return f"the things in view fit no known shape of {sizes} well enough"
+        return f"nothing of {sizes} stands out, and anything larger is taken for furniture"
 
     @property
     def image_up(self) -> np.ndarray:

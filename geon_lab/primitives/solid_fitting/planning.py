@@ -1,4 +1,4 @@
-"""Where to look next. Each doubt is some points in space, and a view is worth those that it sees."""
+"""Where to look next. A doubt is some points in space, and a view is worth those that it sees."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,9 +13,10 @@ from geon_lab.primitives.solid_fitting.surface import spread
 from geon_lab.primitives.solid_fitting.views import View, clearance, look, probes_in
 
 VOXEL, MOST_VOXELS = 0.01, 60_000  # metres; the voxels of a large scene are larger
-MARGIN = 0.06  # metres round the things, in which a hidden one is looked for
+MARGIN = 0.07  # metres round the things, in which a hidden one is looked for
 HIDING_PLACE = 3  # voxels across: the smallest part needs this much unseen space
 SMALL_PART = 1e-4  # cubic metres of unseen space that count as one doubt: a leg of a toy stool
+WIDE = 0.04  # metres between limits that count as one doubt
 MOST_POINTS = 600  # of that space
 NEW_DIRECTION = float(np.cos(np.radians(20)))  # a look from nearer an earlier one settles nothing
 WORTH_A_LOOK = 0.5  # doubts
@@ -33,7 +34,7 @@ def worth_of(
     if not things:  # with nothing to go by, look from as far as can be from the earlier views
         alike = [max(pose[:3, 2] @ other[:3, 2] for other in visited) for pose in poses]
         return np.maximum(NEW_DIRECTION - np.array(alike), 0)
-    seen = np.vstack([thing.cloud.points for thing in things])
+    seen = np.vstack([probes_in(thing.model, 0.0) for thing in things])
     low, span = seen.min(axis=0) - MARGIN, np.ptp(seen, axis=0) + 2 * MARGIN
     voxel = max(VOXEL, (span.prod() / MOST_VOXELS) ** (1 / 3))
     grid = low + voxel * (np.moveaxis(np.indices(np.ceil(span / voxel).astype(int)), 0, -1) + 0.5)
@@ -82,14 +83,18 @@ def _doubts(thing: Body, voxel: float) -> Iterator[tuple[np.ndarray, float]]:
     # Its shape: the sides opposite those that were seen.
     cloud = thing.cloud
     far_side = 2 * thing.model.center - cloud.points[:40] - voxel * cloud.normals[:40]
-    yield far_side, 2 * (1 - thing.confidence)
+    yield far_side, 2 * (1 - thing.confidence) / len(thing.sightings)
     if thing.bounds:
         # Its sizes, and so its joins: the space between the limits of each end.
         seen, _, greatest = thing.bounds
-        for end, axis in np.argwhere(np.abs(greatest.bounds - seen.bounds) > SIZE_PRECISION):
+        widths = np.abs(greatest.bounds - seen.bounds)
+        for end, axis in np.argwhere(widths > SIZE_PRECISION):
             between = greatest.bounds.copy()
             between[1 - end, axis] = seen.bounds[end, axis]
-            yield probes_in(seen._replace(bounds=between), 0.0)[:40], 1.0
+            yield (
+                probes_in(seen._replace(bounds=between), 0.0)[:40],
+                min(widths[end, axis] / WIDE, 1),
+            )
 
 
 @kernel

@@ -70,6 +70,8 @@ def _from_text(text: str) -> dict[float, np.ndarray]:
 
 def _keys(times: list[float], frames: Sequence[Path]) -> list[float]:
     """Return the time or number of each frame's pose."""
+    if not times:
+        raise InputError("it has no poses")
     numbers = [float(["nan", *re.findall(r"\d+(?:\.\d+)?", frame.stem)][-1]) for frame in frames]
     nearest = [times[np.abs(np.subtract(times, number)).argmin()] for number in numbers]
     is_found = np.abs(np.subtract(nearest, numbers)) <= LONGEST_WAIT

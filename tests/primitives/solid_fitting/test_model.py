@@ -79,7 +79,7 @@ def test_noise_along_the_rays_is_turned_to_lie_along_the_normals(shape):
     points, normals = seen(shape)
     along_rays = 0.002 * points / np.linalg.norm(points, axis=1, keepdims=True)
     expected = points + (along_rays * normals).sum(axis=1, keepdims=True) * normals
-    moved = noise_along_normals(make(shape), points + along_rays)
+    moved = noise_along_normals(make(shape), points + along_rays, np.zeros(3))
     assert np.median(np.linalg.norm(moved - expected, axis=1)) < 3e-4
 
 
@@ -90,3 +90,12 @@ def test_extents_and_gaps_match_the_mesh(shape):
     for gap in (0.02, -0.01):
         ball = make("sphere", farthest(model, direction) + (0.05 + gap) * direction)
         assert gap_between(model, ball) == pytest.approx(max(gap, 0), abs=0.002)
+
+
+def test_refining_moves_a_solids_two_ends_apart(shape):
+    model = make(shape)._replace(taper=0.0, bulge=0.0)
+    model = model._replace(bounds=make("box").bounds)
+    ends = np.array([[x, y, z] for x in (-0.02, 0.02) for y in (-0.02, 0.02) for z in (-0.04, 0.1)])
+    points = np.tile(ends, (10, 1)) @ model.axes.T + model.origin
+    refined = refine(model.moved_out(1, 2, 0.004), points, 0.004, FREE)
+    assert refined.lengths[2] == pytest.approx(0.14, abs=3e-4)

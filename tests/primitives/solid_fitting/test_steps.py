@@ -4,17 +4,18 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import train_judges
 from sklearn.base import clone
 
 import geon_lab as gl
-from geon_lab.experiments.scenes import recognizer_recipe
 from geon_lab.primitives.migrations import FROM_FORMAT_1
+from geon_lab.primitives.solid_fitting.bodies import body_of
 from geon_lab.primitives.solid_fitting.fitting import fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, survey
 from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
 from geon_lab.primitives.solid_fitting.joining import join_pieces, split_segments
 from geon_lab.primitives.solid_fitting.judges import Judges, shipped_judges
-from geon_lab.primitives.solid_fitting.measuring import measure_parts
+from geon_lab.primitives.solid_fitting.measuring import measured
 from geon_lab.primitives.solid_fitting.naming import Namer
 from geon_lab.primitives.solid_fitting.relations import find_supports, relate
 from geon_lab.primitives.solid_fitting.segmenting import (
@@ -137,26 +138,27 @@ def test_the_table_is_the_first_plane_and_the_ground_of_each_region(namer, piece
 def test_each_piece_is_named_and_its_own_shape_fits_it_best(namer, pieces):
     assert [piece.shape for piece in pieces] == ["box", "cylinder", "cylinder"]
     for piece in pieces:
-        rivals = [fit_shape(namer.frame, piece.region, shape) for shape in ("cone", "sphere")]
+        rivals = [fit_shape(namer.frame.views, piece.region, shape) for shape in ("cone", "sphere")]
         assert piece.fit.score > max([0.8, *(rival.score for rival in rivals if rival)])
 
 
 def test_a_solid_that_is_too_tall_stands_in_empty_space(namer, pieces):
     post = pieces[0]
     assert post.fit.sight.empty < 0.02
-    assert namer.frame.sight(post.region, post.fit.model.moved_out(1, 2, 0.1)).empty > 0.2
+    assert post.region.sight(namer.frame.views, post.fit.model.moved_out(1, 2, 0.1)).empty > 0.2
 
 
 def test_the_ends_are_joined_measured_and_related(namer, pieces):
     parts, trials = join_pieces(namer, pieces)
     assert [trial.union for trial in trials] == parts[:1]
-    roll, post = (both.model for both in measure_parts(namer.frame, parts))
+    bodies = measured([body_of(namer.frame, p, 0, np.eye(4)) for p in parts], namer.frame.views)
+    roll, post = (body.model for body in bodies)
     assert (roll.radius, roll.lengths[2]) == pytest.approx((0.04, 0.4), abs=0.008)
     assert sorted(post.lengths) == pytest.approx([0.06, 0.14, 0.2], abs=0.008)
-    (support,) = find_supports(namer.frame.planes, [p.region.ground for p in parts], [roll, post])
-    assert relate([roll, post], support.normal) == []
+    (support,) = find_supports(namer.frame.planes, bodies, np.array([0, -1, 0]))
+    assert relate({1: roll, 2: post}, support.normal) == []
     nearer = roll._replace(origin=roll.origin - 0.03 * POSE[0][:, 1])
-    assert [kind for _, kind, _ in relate([nearer, post], support.normal)] == ["beside"]
+    assert [kind for _, kind, _ in relate({1: nearer, 2: post}, support.normal)] == ["beside"]
 
 
 @pytest.fixture(scope="module")
@@ -180,10 +182,10 @@ def test_a_judge_reads_its_evidence_by_name_or_refuses(judges):
 
 
 def test_judges_of_ones_own_are_saved_with_the_recognizer(truth, tmp_path, monkeypatch):
-    monkeypatch.setattr(recognizer_recipe, "JUDGING_ROUNDS", (0.5, 1.0))
-    monkeypatch.setattr(recognizer_recipe, "Judges", lambda: Judges((16,), rounds=2, members=1))
+    monkeypatch.setattr(train_judges, "JUDGING_ROUNDS", (0.5, 1.0))
+    monkeypatch.setattr(train_judges, "Judges", lambda: Judges((16,), rounds=2, members=1))
     recognizer = gl.PrimitiveRecognizer.load()
-    recognizer_recipe.calibrate(recognizer, scenes=12)
+    recognizer.set_params(grouping__judges=train_judges.train_judges(recognizer, scenes=12))
     recognizer.save(tmp_path / "mine.npz")
     found = gl.PrimitiveRecognizer.load(tmp_path / "mine.npz").find(truth.image)
     assert found.to_json() == recognizer.find(truth.image).to_json()

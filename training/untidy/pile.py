@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from geon_lab.geometry.solids import Cone, Mesh
 from geon_lab.simulation.draws import turn
-from geon_lab.simulation.household import Thing
 from geon_lab.simulation.meshes import placed
 from geon_lab.simulation.tabletop import moved
+from untidy.household import Thing
 
 CELLS = 96  # along each side of the map of heights
 SKIN_POINTS = 1500  # enough to leave no cell under a thing empty

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from geon_lab.geometry.solids import Mesh
 from geon_lab.simulation.draws import any_turn, log_uniform, turn
-from geon_lab.simulation.meshes import folded_sheet, joined, loft, placed, rounded_box, slab, tube
+from geon_lab.simulation.meshes import loft, placed, rounded_box, slab, tube
+from untidy.meshes import folded_sheet, joined
 
 CORNERS = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
 

@@ -14,9 +14,10 @@ from scipy.spatial import ConvexHull
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Mesh, Solid, Sphere, rotation_from_axis
 from geon_lab.simulation.built import BUILT, built_object
 from geon_lab.simulation.draws import any_turn, log_uniform, turn
-from geon_lab.simulation.meshes import joined, loft, placed, rounded_box, slab, tube
+from geon_lab.simulation.meshes import loft, placed, rounded_box, slab, tube
 from geon_lab.simulation.other_shapes import Lump
 from geon_lab.simulation.varied import random_torus
+from untidy.meshes import joined
 
 ORIGIN, UP = np.zeros(3), np.eye(3)[2]
 LONGEST = 0.95  # metres: anything longer is furniture

@@ -6,14 +6,15 @@ from numpy.random import Generator
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Mesh
-from geon_lab.simulation import furniture, household
 from geon_lab.simulation.draws import any_turn, log_uniform, turn
-from geon_lab.simulation.faults import measure_untidily
-from geon_lab.simulation.meshes import folded_sheet, placed, slab
-from geon_lab.simulation.pile import Pile, thing_moved
+from geon_lab.simulation.meshes import placed, slab
 from geon_lab.simulation.raycast import render
 from geon_lab.simulation.scenes import SimulatedScene
 from geon_lab.simulation.tabletop import viewpoint
+from untidy import furniture, household
+from untidy.faults import measure_untidily
+from untidy.meshes import folded_sheet
+from untidy.pile import Pile, thing_moved
 
 WIDTH, HEIGHT = 320, 240  # pixels: a 640×480 frame as the solid fitter sees it
 SETTINGS = {"table": 0.46, "floor": 0.08, "tote": 0.22, "shelf": 0.13, "cloth": 0.04, "room": 0.07}

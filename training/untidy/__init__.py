@@ -1,0 +1,1 @@
+"""The simulated world from which the segmenter and the judges learn."""
