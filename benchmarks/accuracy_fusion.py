@@ -13,7 +13,6 @@ from geon_lab.experiments.scenes.model_scores import (
     STANDS,
     TOUR,
     as_reported,
-    pooled_scores,
     score_model,
 )
 from geon_lab.geometry.poses import pose_errors
@@ -51,6 +50,20 @@ def crowded_table(rng: np.random.Generator) -> list:
                 placed[moved(solid, np.eye(3), np.array([*place, -corners[:, 2].min()]))] = reach
                 break
     return list(placed)
+
+
+def pooled_scores(counts: list[dict[str, int]]) -> dict[str, float]:
+    """Pool `score_model` over scenes, in per cent."""
+    shares = {
+        "whole": ("whole", "solids"),
+        "precision": ("whole", "parts"),
+        "measured": ("measured", "solids"),
+        "joins": ("joined", "joins"),
+        "exact": ("exact", "scenes"),
+        "limits hold": ("held", "sizes"),
+    }
+    total = {name: sum(row[name] for row in counts) for name in counts[0]}
+    return {name: 100 * total[a] / (total[b] or np.nan) for name, (a, b) in shares.items()}
 
 
 def built_scores() -> pd.DataFrame:

@@ -3,6 +3,8 @@
 Lengths are metres. No part is thinner than `THINNEST`, and parts touch without overlapping.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 
@@ -28,7 +30,7 @@ def set_down(parts: list[Solid], rotation: np.ndarray) -> list[Solid]:
     return [moved(part, np.eye(3), -np.append((low + high)[:2] / 2, low[2])) for part in parts]
 
 
-def _in_a_row(direction: np.ndarray, *layers: list[Solid]) -> list[Solid]:
+def _in_a_row(direction: np.ndarray, *layers: Sequence[Solid]) -> list[Solid]:
     """Set each layer of solids, made about the origin, against the one before it."""
     parts, level = [], 0.0
     for layer in layers:
@@ -60,7 +62,7 @@ def _stool(rng: Generator) -> list[Solid]:
     seat, thick, leg, tall = rng.uniform([0.085, THINNEST, 0.0175, 0.09], [0.12, 0.05, 0.024, 0.17])
     count, reach = rng.integers(3, 5), seat - leg - rng.uniform(0.005, 0.02)
     feet = [reach * turn(yaw=2 * np.pi * k / count) @ ALONG for k in range(count)]
-    legs: list[Solid] = [Cylinder(foot, leg, tall, UP) for foot in feet]
+    legs = [Cylinder(foot, leg, tall, UP) for foot in feet]
     return _in_a_row(UP, legs, [Cylinder(ORIGIN, seat, thick, UP)])
 
 
@@ -75,7 +77,7 @@ def _arch(rng: Generator) -> list[Solid]:
     radius, tall, reach = rng.uniform([0.02, 0.1, 0.055], [0.032, 0.19, 0.1])
     lintel = rng.uniform([0, 0, THINNEST], [0.04, 0.02, 0.06])
     lintel[:2] += 2 * (reach + radius), 2 * radius
-    pillars: list[Solid] = [Cylinder(x * ALONG, radius, tall, UP) for x in (-reach, reach)]
+    pillars = [Cylinder(x * ALONG, radius, tall, UP) for x in (-reach, reach)]
     return _in_a_row(UP, pillars, [Box(ORIGIN, lintel)])
 
 
@@ -87,7 +89,7 @@ def _mallet(rng: Generator) -> list[Solid]:
 
 def _dumbbell(rng: Generator) -> list[Solid]:
     radius, length, ball = rng.uniform([THINNEST / 2, 0.08, 0.035], [0.023, 0.16, 0.055])
-    weight: list[Solid] = [Sphere(ORIGIN, ball)]
+    weight = [Sphere(ORIGIN, ball)]
     return _in_a_row(ALONG, weight, [Cylinder(ORIGIN, radius, length, ALONG)], weight)
 
 

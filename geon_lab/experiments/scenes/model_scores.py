@@ -58,20 +58,6 @@ def score_model(scene: SceneModel, solids: Sequence[Solid]) -> dict[str, int]:
     return counts | {"scenes": 1, "sizes": sizes, "held": held}
 
 
-def pooled_scores(counts: Sequence[dict[str, int]]) -> dict[str, float]:
-    """Pool `score_model` over scenes, in per cent."""
-    shares = {
-        "whole": ("whole", "solids"),
-        "precision": ("whole", "parts"),
-        "measured": ("measured", "solids"),
-        "joins": ("joined", "joins"),
-        "exact": ("exact", "scenes"),
-        "limits hold": ("held", "sizes"),
-    }
-    total = {name: sum(row[name] for row in counts) for name in counts[0]}
-    return {name: 100 * total[a] / (total[b] or np.nan) for name, (a, b) in shares.items()}
-
-
 def _outside(hull: ConvexHull, points: np.ndarray) -> np.ndarray:
     return (points @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
 

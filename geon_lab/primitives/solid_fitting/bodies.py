@@ -77,18 +77,24 @@ class Body:
         """The space within which another view may find more of it."""
         return self.bounds.greatest if self.bounds else self.model
 
+    def moved(self, pose: np.ndarray) -> "Body":
+        """Take a body with one sighting and no bounds from a camera's frame to the world's."""
+        (seen,), fit = self.sightings, self.fit
+        eye, raw, firm = (transformed(points, pose) for points in (seen.eye, seen.raw, seen.firm))
+        seen = seen._replace(eye=eye, cloud=seen.cloud.moved(pose), raw=raw, firm=firm)
+        if fit:
+            fit = fit._replace(faces=fit.faces.moved(pose), model=fit.model.moved(pose))
+        return replace(self, sightings=(seen,), fit=fit)
 
-def body_of(frame: Frame, candidate: Candidate, view: int, pose: np.ndarray) -> Body:
-    """Take a named region of a view into the world's frame."""
-    region, fit = candidate.region, candidate.fit
+
+def body_of(frame: Frame, candidate: Candidate, view: int) -> Body:
+    """Return a named region of a view as a body, in the camera's frame."""
+    region, shape = candidate.region, candidate.shape
     raw = frame.surface.points(spread(region.inner, POINTS), smooth=False)
     firm = _firm_points(frame, spread(region.pixels, POINTS))
-    points = region.moved(pose), transformed(raw, pose), transformed(firm, pose)
-    sighting = Sighting(view, region.is_own, len(region.pixels), pose[:3, 3], *points)
-    if fit:
-        fit = fit._replace(faces=fit.faces.moved(pose), model=fit.model.moved(pose))
-    votes = {candidate.shape: candidate.confidence * region.length}
-    return Body((sighting,), candidate.shape, fit, votes, region.length)
+    seen = Sighting(view, region.is_own, len(region.pixels), np.zeros(3), region, raw, firm)
+    votes = {shape: candidate.confidence * region.length}
+    return Body((seen,), shape, candidate.fit, votes, region.length)
 
 
 def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:

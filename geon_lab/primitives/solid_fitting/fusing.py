@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from geon_lab.geometry.poses import pose_from
 from geon_lab.primitives.solid_fitting.bodies import Body, Sighting
 from geon_lab.primitives.solid_fitting.fitting import Cloud, Fit, fit_shape, stood_up
-from geon_lab.primitives.solid_fitting.model import Model, near_pairs, residuals
+from geon_lab.primitives.solid_fitting.model import SHIFTING, Model, near_pairs, refine, residuals
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.views import View, look
 
@@ -21,6 +22,7 @@ FEWEST_INLIERS = 0.5  # and at least this share of its points
 MOST_EMPTY = 0.12  # of a joint solid that may have been seen through, by noise
 SEEN_THROUGH = 0.3  # of a solid: with more of it seen through, the thing is not there
 SAME_PLACE = 0.5  # of its points: a body with more of them inside another cannot be there too
+LONGEST_SHIFT, CLEAR_GAIN = 4.0, 0.15  # tolerances; and the share of points that it must bring on
 FORGOTTEN = 0.05  # the confidence below which a body is not even remembered
 
 
@@ -86,7 +88,7 @@ def _share_on(model: Model, cloud: Cloud) -> float:
 
 def _merged(old: Body, new: Body, views: Sequence[View]) -> Body | None:
     """Return the two as one body, if one solid explains both and was not seen through."""
-    ids = [body.id for body in (old, new) if body.id]
+    ids, new = [body.id for body in (old, new) if body.id], _shifted_onto(old, new)
     sightings = _most_varied((*old.sightings, *new.sightings))
     union = replace(old, sightings=sightings, bounds=None, id=min(ids, default=0))
     if old.fit is None:  # a taught shape has no surface to check
@@ -100,6 +102,19 @@ def _merged(old: Body, new: Body, views: Sequence[View]) -> Body | None:
     if best is None or not all(_explains(best, body) for body in (old, new)):
         return None
     return replace(union, shape=best.shape, fit=stood_up(views, union.cloud, best))
+
+
+def _shifted_onto(old: Body, new: Body) -> Body:
+    """Real cameras bend a scene, so a pose that suits the whole may leave one thing out of line."""
+    if old.fit is None or len(new.sightings) > 1:
+        return new
+    faces, cloud = old.fit.faces, new.cloud
+    fitted = refine(faces, cloud.points, 2 * cloud.tolerance, SHIFTING)
+    shift = faces.origin - fitted.origin
+    is_near = np.linalg.norm(shift) < LONGEST_SHIFT * cloud.tolerance
+    if is_near and _share_on(fitted, cloud) > _share_on(faces, cloud) + CLEAR_GAIN:
+        return new.moved(pose_from(np.eye(3), shift))
+    return new
 
 
 def _explains(fit: Fit, body: Body) -> bool:

@@ -25,6 +25,8 @@ from geon_lab.primitives.solid_fitting.shapes import COMPASS, FITTED, bounding_b
 from geon_lab.primitives.solid_fitting.views import View, clearance
 
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
+# Among this many sightings, a lone one that adds under this share of a length has strayed.
+MANY_SIGHTINGS, STRAY_LENGTH = 4, 0.3
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
 
 # An unseen end is pushed outwards by these steps, in metres, until something stops it.
@@ -73,9 +75,10 @@ def _as_seen(body: Body) -> Model:
     if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * cloud.tolerance):
         faces = fit.faces  # with only a lid in view, least squares can run away
     ends = np.array([_ends(faces, fit.model, s.firm, cloud.tolerance) for s in sightings])
-    low, high = (
-        ends[0] if len(ends) == 1 else (-_outermost(-ends[:, LOW]), _outermost(ends[:, HIGH]))
-    )
+    ends = ends[np.isfinite(ends).all(axis=(1, 2))]  # a sighting may have no point on the solid
+    if not len(ends):
+        return fit.model
+    low, high = ends[0] if len(ends) == 1 else _agreed(ends)
     if high[2] - low[2] < FLAT * cloud.tolerance and np.isfinite(faces.radius) and not faces.bulge:
         # Only a flat end is in view, and the fit has left out the pixels of its outline.
         outline = np.quantile(np.hypot(*faces.local(sightings[0].firm).T[:2]), 1 - STRAY_SHARE)
@@ -85,10 +88,15 @@ def _as_seen(body: Body) -> Model:
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
 
 
-def _outermost(ends: np.ndarray) -> np.ndarray:
-    """Average, for each axis, the sightings that reach its end. The farthest alone is too far."""
-    reaches_it = ends >= ends.max(axis=0) - SIZE_PRECISION
-    return np.mean(ends, axis=0, where=reaches_it)
+def _agreed(ends: np.ndarray) -> np.ndarray:
+    """Average the sightings that reach each end, since the farthest alone is too far."""
+    outwards = np.sort(ends * [[-1], [1]], axis=0)
+    farthest = outwards[-1]
+    if len(ends) >= MANY_SIGHTINGS:
+        is_stray = farthest - outwards[-2] < STRAY_LENGTH * farthest.sum(axis=0)
+        farthest = np.where(is_stray, outwards[-2], farthest)
+    reaches_it = np.abs(outwards - farthest) <= SIZE_PRECISION
+    return np.mean(outwards, axis=0, where=reaches_it) * [[-1], [1]]
 
 
 @kernel
@@ -140,7 +148,7 @@ def _bounds(body: Body, seen: Model, others: list[Model], views: Sequence[View])
             reach = max(min(BODY * width - length, room / 2, stop), 0)  # a lone face has a body
         if stop < room + cloud.tolerance:
             room = max(stop, 0)
-            is_in_reach = max(-SIZE_PRECISION, -length / 2) < stop
+            is_in_reach = max(-1.5 * cloud.tolerance, -length / 2) < stop
             if fit and rests and is_in_reach and stop < LONGEST_DROP * max(width, length / 2):
                 reach = stop
         likely[end, axis] += sign * reach

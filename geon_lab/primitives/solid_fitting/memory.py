@@ -36,12 +36,12 @@ class Memory:
     views may bring them back.
     """
 
-    poses: tuple[np.ndarray, ...] = ()
-    views: tuple[View, ...] = ()
-    names: tuple[Names, ...] = ()
-    planes: tuple[Plane, ...] = ()
-    parts: tuple[Body, ...] = ()
-    doubtful: tuple[Body, ...] = ()
+    poses: Sequence[np.ndarray] = ()
+    views: Sequence[View] = ()
+    names: Sequence[Names] = ()
+    planes: Sequence[Plane] = ()
+    parts: Sequence[Body] = ()
+    doubtful: Sequence[Body] = ()
     last_id: int = 0
 
     def locate(
@@ -54,7 +54,7 @@ class Memory:
         if given is not None:
             return refined_pose(scan, given, self.views, solids)
         sure = [c for c in candidates if c.fit and c.confidence > LANDMARK]
-        sighted = [body_of(frame, candidate, len(self.poses), np.eye(4)) for candidate in sure]
+        sighted = [body_of(frame, candidate, len(self.poses)) for candidate in sure]
         own, supports = find_supports(frame.planes, sighted, IMAGE_UP), self.supports()
         ups = (own[0].normal, supports[0].normal) if own and supports else None
         return registered_pose(scan, sighted, self.views, solids, ups)
@@ -76,7 +76,7 @@ class Memory:
         earlier = [*self.parts, *self.doubtful]
         # A doubtful region founds no body, but it may show more of one.
         useful = [c for c in candidates if earlier or (c.shape and c.confidence >= least)]
-        sighted = [body_of(frame, candidate, len(self.poses), pose) for candidate in useful]
+        sighted = [body_of(frame, candidate, len(self.poses)).moved(pose) for candidate in useful]
         parts, doubtful, last_id = [], [], self.last_id
         for body in fused(earlier, sighted, views, names, least):
             if body.confidence < least or body.model.lengths.max() < SMALLEST:
@@ -86,8 +86,8 @@ class Memory:
         parts = measured(sorted(parts, key=lambda part: part.id), views)
         planes = [plane.moved(pose) for plane in frame.planes]
         planes = [p for p in planes if not any(is_same_plane(old, p) for old in self.planes)]
-        kept = views, names, [*self.planes, *planes][:MOST_PLANES], parts, doubtful
-        return Memory((*self.poses, pose), *map(tuple, kept), last_id)
+        planes = [*self.planes, *planes][:MOST_PLANES]
+        return Memory([*self.poses, pose], views, names, planes, parts, doubtful, last_id)
 
     def next_view(self, poses: Sequence[np.ndarray]) -> int | None:
         """Return the index of the pose that would settle the most, if any is worth a look."""

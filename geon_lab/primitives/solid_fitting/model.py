@@ -20,6 +20,7 @@ frame_about = kernel(rotation_from_axis)
 # (3), the radius, the taper and a stretch (3); a turn moves a point only by its lever, some 5 cm.
 FREE = np.array([0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4, 0.02, 0.02, 0.02])
 UPRIGHT = np.where(np.isin(np.arange(len(FREE)), [3, 4]), 1e9, FREE)  # the third axis may not tilt
+SHIFTING = np.where(np.arange(len(FREE)) < 3, FREE, 1e9)
 GRAZING = 0.2  # the cosine below which a ray may miss the solid altogether
 STEPS = 7  # Gauss-Newton has all but stopped by then
 

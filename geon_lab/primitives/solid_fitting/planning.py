@@ -1,5 +1,6 @@
 """Where to look next. A doubt is some points in space, and a view is worth those that it sees."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -37,7 +38,7 @@ def worth_of(
     seen = np.vstack([probes_in(thing.model, 0.0) for thing in things])
     low, span = seen.min(axis=0) - MARGIN, np.ptp(seen, axis=0) + 2 * MARGIN
     voxel = max(VOXEL, (span.prod() / MOST_VOXELS) ** (1 / 3))
-    grid = low + voxel * (np.moveaxis(np.indices(np.ceil(span / voxel).astype(int)), 0, -1) + 0.5)
+    grid = low + voxel * (np.moveaxis(np.indices([*map(math.ceil, span / voxel)]), 0, -1) + 0.5)
     is_solid, is_unseen = _occupancy(grid, voxel, views, things)
     # Only a space that is large enough can hide a part.
     unseen = grid[ndimage.minimum_filter(is_unseen, HIDING_PLACE)]

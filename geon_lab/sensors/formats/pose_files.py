@@ -81,5 +81,5 @@ def _keys(times: list[float], frames: Sequence[Path]) -> list[float]:
         return times
     raise InputError(
         f"it has {len(times)} poses for {len(frames)} frames, and none with the time or the number "
-        f"in the name {frames[is_found.argmin()].name}"
+        f"in the name {frames[int(is_found.argmin())].name}"
     )
