@@ -32,6 +32,7 @@ SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is ca
 # An unseen end is pushed outwards by these steps, in metres, until something stops it.
 REACHES = np.append(-0.004, np.geomspace(0.008, LARGEST, 26) - 0.008)
 ACROSS = np.linspace(-1, 1, 5)  # where its probes lie, each way across it
+ASKEW = 0.04  # radians by which a solid may be turned wrongly, so the probes draw in as they go
 SEEN_THROUGH = 3  # probes; noise may clear one or two
 LEVEL = float(np.cos(np.radians(12)))  # an end this close to parallel can rest on the ground
 SQUARE_ON = float(np.cos(np.radians(25)))  # and this close, against another part
@@ -134,6 +135,7 @@ def _bounds(body: Body, seen: Model, others: list[Model], views: Sequence[View])
     # Where the solid itself was seen through, it is too wide, and that says nothing of its length.
     is_sound = ~is_clear[:, :1] | (is_clear[:, :1].mean(axis=2, keepdims=True) > 0.5)
     is_stopped = (is_clear & is_sound).sum(axis=2) >= SEEN_THROUGH
+    is_stopped[:, :-2] &= is_stopped[:, 1:-1] & is_stopped[:, 2:]  # noise soon ends; air goes on
     is_stopped[:, 0] = False
     is_stopped[:, -1] = True
     likely, greatest = seen.bounds.copy(), seen.bounds.copy()
@@ -173,7 +175,7 @@ def _pushed_out(model: Model, ends: np.ndarray, margin: float) -> np.ndarray:
                 place[axis] = model.bounds[end, axis] + (reach if end == HIGH else -reach)
                 for k, share in ((axis + 1) % 3, u), ((axis + 2) % 3, v):
                     wide = half[k] + model.taper * reach
-                    place[k] = middle[k] + share * max(wide - margin, wide / 3)
+                    place[k] = middle[k] + share * max(wide - margin - ASKEW * reach, wide / 3)
                 for k in range(3):
                     probes[e, r, n, k] = model.origin[k]
                     for j in range(3):
@@ -186,9 +188,8 @@ def _first_contact(
 ) -> tuple[float, bool]:
     """Return how far an end can move before it meets something, and whether it could rest there."""
     contacts = [_contact(other, path, outward) for other in others]
-    if ground and (descent := -outward @ ground.normal) > 0:
+    if ground and (descent := -outward @ ground.normal) > SQUARE_ON:
         heights = (path[1] - ground.point) @ ground.normal
-        # A leaning end sinks in at one side before the rest of it could be cut off there.
         contacts.append((heights[len(heights) // 2] / descent, descent > LEVEL))
     return min(contacts, default=(np.inf, False))
 
