@@ -64,7 +64,7 @@ WITHOUT = {
     "the patch classifier": patch.object(naming.Namer, "votes", segmenters_votes),
     "splitting": patch.object(grouping, "split_segments", unchanged),
     "joining": patch.object(grouping, "join_pieces", unchanged),
-    "the last fit": patch.object(measuring, "_as_seen", lambda body: body.fit.model),
+    "the last fit": patch.object(measuring, "_as_seen", lambda body, *_: body.fit.model),
     "hidden sides": patch.object(
         measuring, "_bounds", lambda _, seen, *__: Bounds(seen, seen, seen)
     ),

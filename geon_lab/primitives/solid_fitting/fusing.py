@@ -23,6 +23,7 @@ MOST_EMPTY = 0.12  # of a joint solid that may have been seen through, by noise
 SEEN_THROUGH = 0.3  # of a solid: with more of it seen through, the thing is not there
 SAME_PLACE = 0.5  # of its points: a body with more of them inside another cannot be there too
 LONGEST_SHIFT, CLEAR_GAIN = 4.0, 0.15  # tolerances; and the share of points that it must bring on
+APART, NAMED = 4.0, 0.3  # tolerances between pieces; and the confidence that a piece apart needs
 FORGOTTEN = 0.05  # the confidence below which a body is not even remembered
 
 
@@ -100,6 +101,11 @@ def _merged(old: Body, new: Body, views: Sequence[View]) -> Body | None:
     fits = [fit_shape(views, union.cloud, shape, earlier=fit) for shape, fit in earlier.items()]
     best = max(filter(None, fits), key=lambda fit: fit.score, default=None)
     if best is None or not all(_explains(best, body) for body in (old, new)):
+        return None
+    # Something may hide a thing's middle, but two pieces apart in two ways are two things.
+    places = [best.model.local(body.cloud.points) for body in (old, new)]
+    gaps = np.max([p.min(axis=0) for p in places], 0) - np.min([p.max(axis=0) for p in places], 0)
+    if np.count_nonzero(gaps > APART * union.cloud.tolerance) > (new.confidence > NAMED):
         return None
     return replace(union, shape=best.shape, fit=stood_up(views, union.cloud, best))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from geon_lab.primitives.solid_fitting.model import (
     nearest_faces,
     noise_along_normals,
     refine,
+    residuals,
 )
 from geon_lab.primitives.solid_fitting.shapes import COMPASS, FITTED, bounding_box
 from geon_lab.primitives.solid_fitting.views import View, clearance
@@ -27,6 +29,8 @@ from geon_lab.primitives.solid_fitting.views import View, clearance
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 # Among this many sightings, a lone one that adds under this share of a length has strayed.
 MANY_SIGHTINGS, STRAY_LENGTH = 4, 0.3
+EMPTY_END = 0.3  # of an end that one sighting adds; with more of it seen through, it is cut off
+MIXED = 0.25  # of a sighting's points, on another part beyond what the purest sighting has
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
 
 # An unseen end is pushed outwards by these steps, in metres, until something stops it.
@@ -43,24 +47,28 @@ BODY = 0.6  # of its width: the depth that a lone face is given, if there is roo
 # that are off the solid and for doubt of its shape. These shares make the limits hold 95% of the
 # sizes of simulated things, in scenes that are never scored.
 MISFIT_ERROR, DOUBT_ERROR = 0.6, 0.2
-NARROWING = 0.25  # a power of the number of views; it would be ½ if their errors were unrelated
+NARROWING = 0.35  # noise falls as this power of the views; it would be ½ if they were unrelated
 USUAL_ERROR = 0.4  # of that allowance, which is made for the worst cases
 
 
 def measured(bodies: Sequence[Body], views: Sequence[View]) -> list[Body]:
     """Give bounds to the bodies that have none."""
-    seen = [body.bounds.seen if body.bounds else _as_seen(body) for body in bodies]
-    is_near = near_pairs(seen, seen, margin=max((m.lengths.max() for m in seen), default=0))
+    rough = [body.model for body in bodies]
+    is_near = near_pairs(rough, rough, margin=max((m.lengths.max() for m in rough), default=0))
     np.fill_diagonal(is_near, False)
+    seen = [
+        body.bounds.seen if body.bounds else _as_seen(body, [*compress(rough, near)], views)
+        for body, near in zip(bodies, is_near, strict=True)
+    ]
     return [
         body
         if body.bounds
-        else replace(body, bounds=_bounds(body, model, [seen[k] for k in near.nonzero()[0]], views))
+        else replace(body, bounds=_bounds(body, model, [*compress(seen, near)], views))
         for body, model, near in zip(bodies, seen, is_near, strict=True)
     ]
 
 
-def _as_seen(body: Body) -> Model:
+def _as_seen(body: Body, others: list[Model], views: Sequence[View]) -> Model:
     """Fit once more, to more points, and close the solid at the part's outline."""
     cloud, fit, sightings = body.cloud, body.fit, body.sightings
     if fit is None:
@@ -75,7 +83,11 @@ def _as_seen(body: Body) -> Model:
         faces = refine(faces, np.concatenate(steadied), 2 * cloud.tolerance, damping)
     if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * cloud.tolerance):
         faces = fit.faces  # with only a lid in view, least squares can run away
-    ends = np.array([_ends(faces, fit.model, s.firm, cloud.tolerance) for s in sightings])
+    firm = [sighting.firm for sighting in sightings]
+    if len(firm) > 1 and others:  # a view may have run two things together
+        shared = [_share_in(others, points, cloud.tolerance) for points in firm]
+        firm = [p for p, share in zip(firm, shared, strict=True) if share < min(shared) + MIXED]
+    ends = np.array([_ends(faces, fit.model, points, cloud.tolerance) for points in firm])
     ends = ends[np.isfinite(ends).all(axis=(1, 2))]  # a sighting may have no point on the solid
     if not len(ends):
         return fit.model
@@ -86,7 +98,28 @@ def _as_seen(body: Body) -> Model:
         radius = np.clip(outline + cloud.pitch / 2, faces.radius, faces.radius + cloud.pitch)
         faces = faces._replace(radius=float(radius))
     model = with_ends(faces, low, high)
+    if len(ends) > 1 and fit.sight.empty > 0:
+        model = _trimmed(model, body, ends, views)
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
+
+
+def _share_in(solids: list[Model], points: np.ndarray, tolerance: float) -> float:
+    return max(np.mean(residuals(solid, points[:100]) < tolerance) for solid in solids)
+
+
+def _trimmed(model: Model, body: Body, ends: np.ndarray, views: Sequence[View]) -> Model:
+    """Draw an end in to where another sighting put it, if what lies beyond was seen through."""
+    assert body.fit
+    empty = body.cloud.sight(views, model).empty
+    for end, axis in FITTED[body.fit.shape].flat_ends:
+        for level in np.sort(ends[:, end, axis])[:: 1 if end == LOW else -1]:
+            cut = (model.bounds[end, axis] - level) * (1 if end == HIGH else -1)
+            if empty and SIZE_PRECISION < cut < model.lengths[axis] and not model.taper:
+                shorter, share = model.moved_out(end, axis, -cut), cut / model.lengths[axis]
+                rest = body.cloud.sight(views, shorter).empty
+                if empty - rest * (1 - share) > EMPTY_END * share:
+                    model, empty = shorter, rest
+    return model
 
 
 def _agreed(ends: np.ndarray) -> np.ndarray:
@@ -221,7 +254,7 @@ def limits(body: Body) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]
             # What a round side does beyond its points, up to a cone's apex, is extrapolated.
             unseen = _extrapolated(seen, cloud.points, axis, cloud.pitch)
             least, most = least - unseen, most + unseen
-        error = (cloud.pitch + cloud.tolerance / 2 + share * size) / views**NARROWING
+        error = (cloud.pitch + cloud.tolerance / 2) / views**NARROWING + share * size
         if (
             max(size - least, most - size) + USUAL_ERROR * error > SIZE_PRECISION
             or body.fit is None

@@ -119,10 +119,13 @@ def _verdicts(view: View, model: Model, margin: float, tolerance: float) -> np.n
     clearances, pixels = look(view, probes_in(model, margin))
     outside = nearest_faces(model, seen_points(view, pixels))[0]
     verdicts = np.full(len(pixels), BEHIND)
+    # One can see into a cup, and it is still a cylinder: there a ray that ends inside says nothing.
+    may_be_cup = np.isfinite(model.radius) and not (model.taper or model.bulge)
     for i, clear in enumerate(clearances):
         if np.isnan(clear):
             verdicts[i] = UNKNOWN
-        elif outside[i] > tolerance and abs(clear) > tolerance:
-            # A ray that ends inside it says nothing: one can see into a cup, which is a cylinder.
-            verdicts[i] = EMPTY if clear > 0 else OCCLUDED
+        elif clear > tolerance and (outside[i] > tolerance or not may_be_cup):
+            verdicts[i] = EMPTY
+        elif clear < -tolerance and outside[i] > tolerance:
+            verdicts[i] = OCCLUDED
     return verdicts
