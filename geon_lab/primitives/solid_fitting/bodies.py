@@ -30,6 +30,16 @@ class Sighting(NamedTuple):
     cloud: Cloud
     raw: np.ndarray  # off its outline and not smoothed, for smoothing shrinks a curved surface
     firm: np.ndarray  # out to its outline
+    shape: str | None  # these three are what its view alone made of it
+    confidence: float
+    fit: Fit | None
+
+    def moved(self, pose: np.ndarray) -> "Sighting":
+        """Take it from a camera's frame to the world's."""
+        eye, raw, firm = (transformed(points, pose) for points in (self.eye, self.raw, self.firm))
+        if fit := self.fit:
+            fit = fit._replace(faces=fit.faces.moved(pose), model=fit.model.moved(pose))
+        return self._replace(eye=eye, cloud=self.cloud.moved(pose), raw=raw, firm=firm, fit=fit)
 
 
 class Bounds(NamedTuple):
@@ -77,24 +87,19 @@ class Body:
         """The space within which another view may find more of it."""
         return self.bounds.greatest if self.bounds else self.model
 
-    def moved(self, pose: np.ndarray) -> "Body":
-        """Take a body with one sighting and no bounds from a camera's frame to the world's."""
-        (seen,), fit = self.sightings, self.fit
-        eye, raw, firm = (transformed(points, pose) for points in (seen.eye, seen.raw, seen.firm))
-        seen = seen._replace(eye=eye, cloud=seen.cloud.moved(pose), raw=raw, firm=firm)
-        if fit:
-            fit = fit._replace(faces=fit.faces.moved(pose), model=fit.model.moved(pose))
-        return replace(self, sightings=(seen,), fit=fit)
+
+def body_of(sighting: Sighting) -> Body:
+    """Return a thing as one sighting shows it."""
+    votes = {sighting.shape: sighting.confidence * sighting.cloud.length}
+    return Body((sighting,), sighting.shape, sighting.fit, votes, sighting.cloud.length)
 
 
-def body_of(frame: Frame, candidate: Candidate, view: int) -> Body:
-    """Return a named region of a view as a body, in the camera's frame."""
-    region, shape = candidate.region, candidate.shape
+def sighting_of(frame: Frame, candidate: Candidate, view: int) -> Sighting:
+    """Sample a named region of a view, in the camera's frame."""
+    region, name = candidate.region, (candidate.shape, candidate.confidence, candidate.fit)
     raw = frame.surface.points(spread(region.inner, POINTS), smooth=False)
     firm = _firm_points(frame, spread(region.pixels, POINTS))
-    seen = Sighting(view, region.is_own, len(region.pixels), np.zeros(3), region, raw, firm)
-    votes = {shape: candidate.confidence * region.length}
-    return Body((seen,), shape, candidate.fit, votes, region.length)
+    return Sighting(view, region.is_own, len(region.pixels), np.zeros(3), region, raw, firm, *name)
 
 
 def _firm_points(frame: Frame, pixels: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ EMPTY_PENALTY = 1.5  # a share of the solid that was seen through undoes this sh
 BULK_PENALTY = 0.05  # for each time that the solid is longer than all that was seen of it
 UPRIGHT_BONUS = 0.06  # things usually stand, and noise tilts a free fit to gain a little
 UPRIGHT_SHARE = 0.8  # of a poor free fit's score, at which the upright one is taken
+APART = 4.0  # tolerances between two pieces that leave a gap
 FLAT = 2.5  # tolerances: a solid no thicker than this is a face, seen without its body
 THINNEST = 0.001  # metres between two faces, until the hidden one is inferred
 
@@ -114,6 +115,16 @@ def stood_up(views: Sequence[View], cloud: Cloud, fit: Fit) -> Fit:
     upright = fit_shape(views, cloud, fit.shape, most_starts=1)
     is_close = upright and upright.is_upright and upright.score > UPRIGHT_SHARE * fit.score
     return upright if upright and is_close else fit
+
+
+def ways_apart(fit: Fit, a: Cloud, b: Cloud, least: float = 0.0) -> int:
+    """Count the axes of a solid along which two pieces of it have a gap of over ``least`` metres.
+
+    Something may hide a thing's middle, but pieces apart in two ways are two things, such as legs.
+    """
+    first, second = fit.model.local(a.points), fit.model.local(b.points)
+    gaps = np.maximum(first.min(0) - second.max(0), second.min(0) - first.max(0))
+    return int(np.count_nonzero(gaps > max(least, APART * a.tolerance)))
 
 
 def exposed_body(views: Sequence[View], cloud: Cloud, fit: Fit) -> float:

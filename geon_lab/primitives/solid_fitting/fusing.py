@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from geon_lab.geometry.poses import pose_from
-from geon_lab.primitives.solid_fitting.bodies import Body, Sighting
-from geon_lab.primitives.solid_fitting.fitting import Cloud, Fit, fit_shape, stood_up
+from geon_lab.primitives.solid_fitting.bodies import Body, Sighting, body_of
+from geon_lab.primitives.solid_fitting.fitting import Cloud, Fit, fit_shape, stood_up, ways_apart
 from geon_lab.primitives.solid_fitting.model import SHIFTING, Model, near_pairs, refine, residuals
 from geon_lab.primitives.solid_fitting.shapes import FITTED
 from geon_lab.primitives.solid_fitting.views import View, look
@@ -18,12 +18,14 @@ from geon_lab.primitives.solid_fitting.views import View, look
 MOST_SIGHTINGS = 8  # of a body; with the views that are kept, it bounds the cost of another view
 IN_ROOM = 0.35  # of its points: a body with more of them where another may be could be that one
 KEPT_INLIERS = 0.7  # of what its own solid explains of each body, a joint solid must explain
-FEWEST_INLIERS = 0.5  # and at least this share of its points
+RENAMING = 0.25  # and this much more, times the body's confidence, if that has another shape
+VOTE = 0.2  # inliers that a sure sighting's word for a shape is worth
+FEWEST_INLIERS = 0.45  # and at least this share of its points
 MOST_EMPTY = 0.12  # of a joint solid that may have been seen through, by noise
-SEEN_THROUGH = 0.3  # of a solid: with more of it seen through, the thing is not there
+SEEN_THROUGH = 0.2  # of a solid: with more of it seen through, the thing is not there
 SAME_PLACE = 0.5  # of its points: a body with more of them inside another cannot be there too
 LONGEST_SHIFT, CLEAR_GAIN = 4.0, 0.15  # tolerances; and the share of points that it must bring on
-APART, NAMED = 4.0, 0.3  # tolerances between pieces; and the confidence that a piece apart needs
+NAMED = 0.3  # the confidence that a piece needs, to be joined across a gap
 FORGOTTEN = 0.05  # the confidence below which a body is not even remembered
 
 
@@ -45,6 +47,7 @@ def fused(
 
     Those that it changed have lost their bounds, and are to be measured again.
     """
+    earlier = [body for old in earlier for body in _survivors(old, views)]
     known = {body: body for body in earlier}  # from each as it was, with its room, to what it is
     new = []
     is_near = near_pairs([body.model for body in sighted], [body.room for body in earlier], 0.0)
@@ -60,17 +63,23 @@ def fused(
                 # One sighting may show that two earlier bodies are pieces of one thing.
                 known.pop(host, None) if host else None
                 known[old], body, host = union, union, old
-        if host is None and body.shape and body.confidence >= least_confidence:
+        is_new = host is None and body.shape and body.confidence >= least_confidence
+        if is_new and not (views[1:] and _is_seen_through(body, views)):
             new.append(body)
     bodies = [_polled(body, views[-1:], names[-1:]) for body in known.values()]
     bodies += [_polled(body, views[:-1], names[:-1]) for body in new]
-    bodies = [
-        body
-        for body in bodies
-        if body.bounds
-        or (body.confidence > FORGOTTEN and not (views[1:] and _is_seen_through(body, views)))
-    ]
+    bodies = [body for body in bodies if body.confidence > FORGOTTEN or not views[1:]]
     return _without_rivals(bodies) if earlier else bodies
+
+
+def _survivors(body: Body, views: Sequence[View]) -> list[Body]:
+    """A solid that was seen through may have been several things, so ask again of each sighting."""
+    if not _is_seen_through(body, views):
+        return [body]
+    named = [s for s in body.sightings if s.shape and s.confidence > NAMED]
+    pieces = [body_of(sighting) for sighting in sorted(named, key=lambda s: -s.pixels)]
+    pieces = [piece for piece in pieces if not _is_seen_through(piece, views)]
+    return [replace(piece, id=0 if k else body.id) for k, piece in enumerate(pieces)]
 
 
 def _overlap(a: Body, b: Body, solids: tuple[Model, Model]) -> float:
@@ -83,8 +92,8 @@ def _overlap(a: Body, b: Body, solids: tuple[Model, Model]) -> float:
 
 def _share_on(model: Model, cloud: Cloud) -> float:
     # Two views never agree quite as well as one does with itself.
-    is_on = np.abs(residuals(model, cloud.points)) < 1.5 * cloud.tolerance
-    return np.count_nonzero(is_on) / len(is_on)
+    errors = residuals(model, cloud.points) / (1.5 * cloud.tolerance)
+    return float(np.maximum(1 - errors * errors, 0).sum()) / len(errors)
 
 
 def _merged(old: Body, new: Body, views: Sequence[View]) -> Body | None:
@@ -99,13 +108,13 @@ def _merged(old: Body, new: Body, views: Sequence[View]) -> Body | None:
     # The evidence settles a conflict of shapes: each is fitted to the points of both.
     earlier = {body.fit.shape: body.fit for body in (new, old) if body.fit}
     fits = [fit_shape(views, union.cloud, shape, earlier=fit) for shape, fit in earlier.items()]
-    best = max(filter(None, fits), key=lambda fit: fit.score, default=None)
+    said = {body.shape: VOTE * body.confidence for body in (new, old)}
+    best = max(filter(None, fits), key=lambda fit: fit.score + said.get(fit.shape, 0), default=None)
     if best is None or not all(_explains(best, body) for body in (old, new)):
         return None
-    # Something may hide a thing's middle, but two pieces apart in two ways are two things.
-    places = [best.model.local(body.cloud.points) for body in (old, new)]
-    gaps = np.max([p.min(axis=0) for p in places], 0) - np.min([p.max(axis=0) for p in places], 0)
-    if np.count_nonzero(gaps > APART * union.cloud.tolerance) > (new.confidence > NAMED):
+    shorter = min(old.cloud.length, new.cloud.length)
+    may_bridge = new.confidence > NAMED and not ways_apart(best, old.cloud, new.cloud, shorter)
+    if ways_apart(best, old.cloud, new.cloud) > may_bridge:
         return None
     return replace(union, shape=best.shape, fit=stood_up(views, union.cloud, best))
 
@@ -119,13 +128,14 @@ def _shifted_onto(old: Body, new: Body) -> Body:
     shift = faces.origin - fitted.origin
     is_near = np.linalg.norm(shift) < LONGEST_SHIFT * cloud.tolerance
     if is_near and _share_on(fitted, cloud) > _share_on(faces, cloud) + CLEAR_GAIN:
-        return new.moved(pose_from(np.eye(3), shift))
+        return body_of(new.sightings[0].moved(pose_from(np.eye(3), shift)))
     return new
 
 
 def _explains(fit: Fit, body: Body) -> bool:
     own = _share_on(body.fit.model, body.cloud) if body.fit else 0.0
-    is_on = _share_on(fit.model, body.cloud) > max(KEPT_INLIERS * own, FEWEST_INLIERS)
+    needed = KEPT_INLIERS + RENAMING * body.confidence * (fit.shape != body.shape)
+    is_on = _share_on(fit.model, body.cloud) > max(needed * own, FEWEST_INLIERS)
     return is_on and fit.sight.empty < MOST_EMPTY
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geon_lab.geometry.planes import principal_axes
-from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape
+from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape, ways_apart
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Evidence
 from geon_lab.primitives.solid_fitting.model import residuals
@@ -91,6 +91,8 @@ def _trials(
             _share_on_faces(small, large) > IN_LINE and _gap_is_hidden(namer, large, small)
         ):
             union = namer.name(np.flatnonzero(owns[i] + owns[j]).tolist())
+            if union.fit and ways_apart(union.fit, large.region, small.region) > 1:
+                continue
             yield trial_of(large, small, union, links=(linked[i, j], counts[i, j]))
 
 

@@ -10,7 +10,7 @@ from geon_lab.geometry.range_image import RangeImage
 from geon_lab.primitives.parts import Part, Support
 from geon_lab.primitives.scene_model import IMAGE_UP, SceneModel
 from geon_lab.primitives.solid_fitting.aligning import refined_pose, scan_of
-from geon_lab.primitives.solid_fitting.bodies import Body, body_of
+from geon_lab.primitives.solid_fitting.bodies import Body, body_of, sighting_of
 from geon_lab.primitives.solid_fitting.fitting import LARGEST
 from geon_lab.primitives.solid_fitting.frame import Frame
 from geon_lab.primitives.solid_fitting.fusing import Names, fused, least_needed
@@ -54,7 +54,7 @@ class Memory:
         if given is not None:
             return refined_pose(scan, given, self.views, solids)
         sure = [c for c in candidates if c.fit and c.confidence > LANDMARK]
-        sighted = [body_of(frame, candidate, len(self.poses)) for candidate in sure]
+        sighted = [body_of(sighting_of(frame, c, len(self.poses))) for c in sure]
         own, supports = find_supports(frame.planes, sighted, IMAGE_UP), self.supports()
         ups = (own[0].normal, supports[0].normal) if own and supports else None
         return registered_pose(scan, sighted, self.views, solids, ups)
@@ -76,7 +76,7 @@ class Memory:
         earlier = [*self.parts, *self.doubtful]
         # A doubtful region founds no body, but it may show more of one.
         useful = [c for c in candidates if earlier or (c.shape and c.confidence >= least)]
-        sighted = [body_of(frame, candidate, len(self.poses)).moved(pose) for candidate in useful]
+        sighted = [body_of(sighting_of(frame, c, len(self.poses)).moved(pose)) for c in useful]
         parts, doubtful, last_id = [], [], self.last_id
         for body in fused(earlier, sighted, views, names, least):
             if body.confidence < least or body.model.lengths.max() < SMALLEST:

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import geon_lab as gl
 from geon_lab.primitives.migrations import FROM_FORMAT_1
-from geon_lab.primitives.solid_fitting.bodies import body_of
+from geon_lab.primitives.solid_fitting.bodies import body_of, sighting_of
 from geon_lab.primitives.solid_fitting.fitting import fit_shape
 from geon_lab.primitives.solid_fitting.frame import Frame, survey
 from geon_lab.primitives.solid_fitting.grouping import SolidGrouping
@@ -151,7 +151,7 @@ def test_a_solid_that_is_too_tall_stands_in_empty_space(namer, pieces):
 def test_the_ends_are_joined_measured_and_related(namer, pieces):
     parts, trials = join_pieces(namer, pieces)
     assert [trial.union for trial in trials] == parts[:1]
-    bodies = measured([body_of(namer.frame, p, 0) for p in parts], namer.frame.views)
+    bodies = measured([body_of(sighting_of(namer.frame, p, 0)) for p in parts], namer.frame.views)
     roll, post = (body.model for body in bodies)
     assert (roll.radius, roll.lengths[2]) == pytest.approx((0.04, 0.4), abs=0.008)
     assert sorted(post.lengths) == pytest.approx([0.06, 0.14, 0.2], abs=0.008)
