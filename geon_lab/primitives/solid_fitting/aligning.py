@@ -82,15 +82,18 @@ def aligned(
     nearest = sorted(views, key=lambda view: -view.pose[:3, 2] @ start[:3, 2])[:NEAREST_VIEWS]
     things = transformed(scan.points[: scan.things], start)
     nearby = [np.flatnonzero(residuals(part.model, things) < SCALES[0]) for part in parts]
-    solids = [(_firm_faces(p), some) for p, some in zip(parts, nearby, strict=True) if len(some)]
+    solids = [
+        (p.model, _is_firm(p), some) for p, some in zip(parts, nearby, strict=True) if len(some)
+    ]
     pose, moved, noise = start, np.zeros(6), np.maximum(scan.points[:, 2], 0.5)
     for scale in SCALES:
         points, normals = transformed(scan.points, pose), scan.normals @ pose[:3, :3].T
         products, scales = np.zeros((7, 7)), scale * noise
         for view in nearest:
             _onto_view(products, view, points, normals, scales, pose[:3, 3])
-        for faces, some in solids:
-            _onto_solid(products, faces, points[some], normals[some], scales[some], pose[:3, 3])
+        for model, is_firm, some in solids:
+            near = points[some], normals[some], scales[some]
+            _onto_solid(products, model, is_firm, *near, pose[:3, 3])
         products *= scale**2
         step = -np.linalg.solve(
             products[:6, :6] + GIVEN_WEIGHT * np.eye(6), products[:6, 6] + GIVEN_WEIGHT * moved
@@ -99,12 +102,10 @@ def aligned(
     return pose
 
 
-def _firm_faces(part: Body) -> Model:
-    """Return a solid whose guessed ends are open, so that they pull no point."""
+def _is_firm(part: Body) -> np.ndarray:
+    """Say which ends of a solid are known. One that is guessed must pull no point."""
     assert part.bounds
-    seen, model, greatest = part.bounds
-    is_guessed = np.abs(greatest.bounds - seen.bounds) > SIZE_PRECISION
-    return model._replace(bounds=np.where(is_guessed, [[-np.inf], [np.inf]], model.bounds))
+    return np.abs(part.bounds.greatest.bounds - part.bounds.seen.bounds) < SIZE_PRECISION
 
 
 @kernel
@@ -131,16 +132,18 @@ def _onto_view(
 @kernel
 def _onto_solid(
     products: np.ndarray,
-    faces: Model,
+    model: Model,
+    is_firm: np.ndarray,
     points: np.ndarray,
     normals: np.ndarray,
     scales: np.ndarray,
     eye: np.ndarray,
 ) -> None:
-    found, _, sides = nearest_faces(faces, points)
-    outward = np.ascontiguousarray(sides[:, :3]) @ faces.axes.T
+    found, _, sides = nearest_faces(model, points)
+    outward = np.ascontiguousarray(sides[:, :3]) @ model.axes.T
     for i, agreement in enumerate((outward * normals).sum(axis=1)):
-        if agreement > ALIGNED:
+        axis = np.abs(sides[i, :3]).argmax()
+        if agreement > ALIGNED and (sides[i, 3] or is_firm[int(sides[i, axis] > 0), axis]):
             _add_point(products, points[i], outward[i], found[i], scales[i], eye)
 
 

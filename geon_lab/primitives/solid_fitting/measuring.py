@@ -24,13 +24,12 @@ from geon_lab.primitives.solid_fitting.model import (
     residuals,
 )
 from geon_lab.primitives.solid_fitting.shapes import COMPASS, FITTED, bounding_box
-from geon_lab.primitives.solid_fitting.views import View, clearance
+from geon_lab.primitives.solid_fitting.views import View, clearance, probes_in
 
 STRAY_SHARE = 1 / 60  # of the points at either end, which do not set the size
 # Among this many sightings, a lone one that adds under this share of a length has strayed.
 MANY_SIGHTINGS, STRAY_LENGTH = 4, 0.3
-EMPTY_END = 0.3  # of an end that one sighting adds; with more of it seen through, it is cut off
-MIXED = 0.25  # of a sighting's points, on another part beyond what the purest sighting has
+TAKEN = 0.35  # of an end that one sighting adds; with more in air or in another part, it is cut off
 SIZE_PRECISION = 0.015  # metres: a size that may be further out than this is called guessed
 
 # An unseen end is pushed outwards by these steps, in metres, until something stops it.
@@ -83,11 +82,7 @@ def _as_seen(body: Body, others: list[Model], views: Sequence[View]) -> Model:
         faces = refine(faces, np.concatenate(steadied), 2 * cloud.tolerance, damping)
     if not math.isclose(faces.radius, fit.faces.radius, abs_tol=2 * cloud.tolerance):
         faces = fit.faces  # with only a lid in view, least squares can run away
-    firm = [sighting.firm for sighting in sightings]
-    if len(firm) > 1 and others:  # a view may have run two things together
-        shared = [_share_in(others, points, cloud.tolerance) for points in firm]
-        firm = [p for p, share in zip(firm, shared, strict=True) if share < min(shared) + MIXED]
-    ends = np.array([_ends(faces, fit.model, points, cloud.tolerance) for points in firm])
+    ends = np.array([_ends(faces, fit.model, s.firm, cloud.tolerance) for s in sightings])
     ends = ends[np.isfinite(ends).all(axis=(1, 2))]  # a sighting may have no point on the solid
     if not len(ends):
         return fit.model
@@ -98,27 +93,30 @@ def _as_seen(body: Body, others: list[Model], views: Sequence[View]) -> Model:
         radius = np.clip(outline + cloud.pitch / 2, faces.radius, faces.radius + cloud.pitch)
         faces = faces._replace(radius=float(radius))
     model = with_ends(faces, low, high)
-    if len(ends) > 1 and fit.sight.empty > 0:
-        model = _trimmed(model, body, ends, views)
+    if len(ends) > 1:
+        model = _trimmed(model, body, ends, others, views)
     return model if all(0 < length < LARGEST for length in model.lengths) else fit.model
 
 
-def _share_in(solids: list[Model], points: np.ndarray, tolerance: float) -> float:
-    return max(np.mean(residuals(solid, points[:100]) < tolerance) for solid in solids)
+def _trimmed(
+    model: Model, body: Body, ends: np.ndarray, others: list[Model], views: Sequence[View]
+) -> Model:
+    """Draw an end in to where another sighting put it, if what lies beyond cannot be there.
 
-
-def _trimmed(model: Model, body: Body, ends: np.ndarray, views: Sequence[View]) -> Model:
-    """Draw an end in to where another sighting put it, if what lies beyond was seen through."""
+    One view may have run two things together.
+    """
     assert body.fit
-    empty = body.cloud.sight(views, model).empty
     for end, axis in FITTED[body.fit.shape].flat_ends:
         for level in np.sort(ends[:, end, axis])[:: 1 if end == LOW else -1]:
             cut = (model.bounds[end, axis] - level) * (1 if end == HIGH else -1)
-            if empty and SIZE_PRECISION < cut < model.lengths[axis] and not model.taper:
-                shorter, share = model.moved_out(end, axis, -cut), cut / model.lengths[axis]
-                rest = body.cloud.sight(views, shorter).empty
-                if empty - rest * (1 - share) > EMPTY_END * share:
-                    model, empty = shorter, rest
+            if SIZE_PRECISION < cut < model.lengths[axis]:
+                probes = probes_in(model.moved_out(1 - end, axis, cut - model.lengths[axis]), 0.0)
+                is_taken = clearance(views, probes) > body.cloud.tolerance
+                for other in others:
+                    is_taken |= residuals(other, probes) < 0
+                if is_taken.sum() > TAKEN * len(probes):
+                    shorter = model.moved_out(end, axis, -cut)
+                    model = with_ends(shorter, *shorter.bounds)
     return model
 
 

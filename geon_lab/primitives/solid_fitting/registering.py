@@ -26,6 +26,7 @@ LEAST_SCORE, SURE_SCORE = 0.3, 0.7  # of the things' points
 ICP_POINTS, ICP_ROUNDS, ICP_REACHES = 600, 6, (0.2, 0.08)  # the last are metres
 FEWEST_TELLING = 0.05  # of all the points
 # A rival is not ruled out by agreeing less, for it may show sides that no earlier view saw.
+OTHER_SIDE = 20.0  # degrees from the best pose, beyond which it may
 RIVAL_AGREEMENT, RIVAL_CONFLICTS = 0.4, 0.04  # times the best pose's, and more than the best pose's
 
 
@@ -63,7 +64,9 @@ def registered_pose(
             turn = Rotation.from_rotvec(quarters * np.pi / 2 * best.pose[:3, :3] @ own_up)
             about = pose_from(turn.as_matrix(), center - turn.apply(center))
             matches.append(matched(scan, about @ best.pose, views, parts))
-    if is_telling.mean() < FEWEST_TELLING or any(_is_rival(match, best) for match in matches):
+    # A rival may be only the best pose, not yet reached.
+    rivals = (matched(scan, m.pose, views, parts) for m in matches if _is_rival(m, best))
+    if is_telling.mean() < FEWEST_TELLING or any(_is_rival(match, best) for match in rivals):
         raise InputError("this view fits the earlier ones in several places: it needs a pose")
     return aligned(scan, best.pose, views, parts)
 
@@ -74,7 +77,9 @@ def _score(match: Match) -> float:
 
 def _is_rival(match: Match, best: Match) -> bool:
     is_possible = match.conflicts < best.conflicts + RIVAL_CONFLICTS
-    is_likely = match.agreement > RIVAL_AGREEMENT * best.agreement
+    shows_new_sides = pose_errors(match.pose, best.pose)[1] > OTHER_SIDE
+    share = RIVAL_AGREEMENT * (1 if shows_new_sides else 2)
+    is_likely = match.agreement > share * best.agreement
     return is_possible and is_likely and _is_distinct(match.pose, best.pose)
 
 
