@@ -15,7 +15,7 @@ from geon_lab.primitives.solid_fitting.naming import Candidate
 from geon_lab.primitives.solid_fitting.shapes import bounding_box
 from geon_lab.primitives.solid_fitting.surface import spread
 
-POINTS = 500  # for the last fit, and to find where a thing ends
+POINTS = 400  # for the last fit, and to find where a thing ends
 POOLED_POINTS = 320  # of all its sightings, for the fits that choose its shape
 HANGING = 0.02  # of the depth: how far behind a neighbour a pixel of a solid may lie
 

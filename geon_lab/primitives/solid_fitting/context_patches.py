@@ -90,7 +90,7 @@ def _rings(
             continue
         scale = focal / points[row, column, 2]  # pixels a metre
         origin, normal, down, across = _tangent_plane(points, row, column, scale)
-        facing = -(normal * origin).sum() / np.sqrt((origin * origin).sum())
+        facing = -(normal @ origin) / np.sqrt(origin @ origin)
         patches[i, -1] = facing
         # The first spoke points down the slope, where a circle on the surface looks squashed.
         slope = np.hypot(down, across)
@@ -99,7 +99,8 @@ def _rings(
             for spoke in range(spokes):
                 u = radii[ring] * scale * cosines[spoke] * max(facing, LEAST_FACING)
                 v = radii[ring] * scale * sines[spoke]
-                r, c = round(row + u * down - v * across), round(column + u * across + v * down)
+                r = int(np.rint(row + u * down - v * across))
+                c = int(np.rint(column + u * across + v * down))
                 if not (0 <= r < height and 0 <= c < width):
                     patches[i, samples + ring] += 1 / spokes
                     continue

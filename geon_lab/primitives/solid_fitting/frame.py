@@ -60,7 +60,8 @@ class Frame:
         self.opinions = ask_segmenter(self.surface)
         self.segments, *tables = segment(self.opinions, self.surface.raw > 0)
         count = len(tables[0])  # each segment may yet be cut in two, and need a second number
-        self.agreement, self.link_counts = (np.pad(table, (0, count)) for table in tables)
+        self.agreement, self.link_counts = padded = np.zeros((2, 2 * count, 2 * count), np.float32)
+        padded[:, :count, :count] = tables
         self.spare_numbers = list(range(count, 2 * count))
         self.views = [View(np.eye(4), surface.rays, surface.depth, surface.focal)]
         few = spread(np.flatnonzero((self.segments == 0) & (surface.depth > 0)), PLANE_POINTS)
@@ -100,12 +101,12 @@ class Frame:
         inner = inner if 2 * len(inner) > len(pixels) else pixels  # a sliver is all outline
         few = spread(inner, SAMPLE_POINTS)
         points, normals = surface.points(few), surface.normals(few, self.segments)
-        distance = float(points[:, 2].mean())
+        distance = float(points[:, 2].sum()) / len(points)
         pitch = distance / surface.focal
         sag = SAG * pitch * math.sqrt(len(pixels))
         tolerance = math.hypot(3 * self.ripple(distance), SLACK, pitch / 2, sag)
         ground = plane_under(points, self.planes)
-        length = math.hypot(*np.ptp(points, axis=0)) + pitch
+        length = math.dist(points.max(axis=0), points.min(axis=0)) + pitch
         cloud = points, normals, length, pitch, tolerance, ground
         return Region(*cloud, is_own, pixels, inner, outline)
 

@@ -12,7 +12,8 @@ from geon_lab.geometry.planes import principal_axes
 from geon_lab.primitives.solid_fitting.fitting import Fit, fit_shape, ways_apart
 from geon_lab.primitives.solid_fitting.frame import Frame, Region
 from geon_lab.primitives.solid_fitting.judges import Evidence
-from geon_lab.primitives.solid_fitting.model import residuals
+from geon_lab.primitives.solid_fitting.kernels import kernel
+from geon_lab.primitives.solid_fitting.model import Model, nearest_faces, residuals
 from geon_lab.primitives.solid_fitting.naming import (
     FEW_STARTS,
     FEWEST_PIXELS,
@@ -36,6 +37,7 @@ MOST_TRIALS = 10  # for each piece, on average: it bounds the time, and real fra
 
 # A cut is tried on a region of this many pixels that looks like a part, but fits its solid poorly.
 PIXELS, CONFIDENCE, POOR_INLIERS = 400, 0.15, 0.8
+SECOND_SHAPE = 0.08  # and to which the segmenter gives this probability of a second shape
 END_SHARE = 0.38  # of its points, at either end of its length, from which the two solids start
 GOOD_INLIERS = 0.65  # each end must fit this well, or the trial is given up
 OVERRUN_PENALTY = 0.1  # a solid claims a pixel less readily the farther it must be lengthened
@@ -126,9 +128,15 @@ def chance_of_one_thing(namer: Namer, trial: Trial) -> float:
 def _share_on_faces(piece: Candidate, other: Candidate) -> float:
     if other.fit is None:
         return 0.0
-    off = np.abs(residuals(other.fit.faces, piece.region.points))
-    beyond = np.maximum(residuals(other.fit.model, piece.region.points), 0)
-    return np.count_nonzero(off < 2 * other.region.tolerance + DRIFT * beyond) / len(off)
+    return _share_in_line(
+        other.fit.faces, other.fit.model, piece.region.points, other.region.tolerance
+    )
+
+
+@kernel
+def _share_in_line(faces: Model, model: Model, points: np.ndarray, tolerance: float) -> float:
+    beyond = np.maximum(nearest_faces(model, points)[0], 0)
+    return (np.abs(nearest_faces(faces, points)[0]) < 2 * tolerance + DRIFT * beyond).mean()
 
 
 def _gap_is_hidden(namer: Namer, a: Candidate, b: Candidate) -> bool:
@@ -160,7 +168,8 @@ def split_segments(
     frame, result, trials = namer.frame, [], []
     for whole in candidates:
         is_poor = whole.fit and whole.fit.inliers < POOR_INLIERS and whole.confidence > CONFIDENCE
-        is_worth_it = is_poor and len(whole.region.pixels) > PIXELS
+        is_mixed = np.sort(frame.kinds(whole.region.is_own)[1:-1])[-2] > SECOND_SHAPE
+        is_worth_it = is_poor and is_mixed and len(whole.region.pixels) > PIXELS
         second = _second_half(frame, whole.region) if is_worth_it else None
         if second is None:
             result.append(whole)

@@ -22,7 +22,7 @@ FREE = np.array([0.02, 0.02, 0.02, 5e-5, 5e-5, 5e-5, 0.02, 2e-4, 0.02, 0.02, 0.0
 UPRIGHT = np.where(np.isin(np.arange(len(FREE)), [3, 4]), 1e9, FREE)  # the third axis may not tilt
 SHIFTING = np.where(np.arange(len(FREE)) < 3, FREE, 1e9)
 GRAZING = 0.2  # the cosine below which a ray may miss the solid altogether
-STEPS = 7  # Gauss-Newton has all but stopped by then
+STEPS = 6  # Gauss-Newton has all but stopped by then
 
 
 class Model(NamedTuple):
@@ -83,26 +83,33 @@ def nearest_faces(model: Model, points: np.ndarray) -> tuple[np.ndarray, np.ndar
     faces' own. A face is given as its outward normal in local terms, and then 1 if it is round.
     """
     axes, origin, bounds, radius, taper, bulge = model
-    found, places = np.full(len(points), -np.inf), np.zeros((len(points), 3))
-    faces, cosine = np.zeros((len(points), 4)), 1 / np.sqrt(1 + taper * taper)
+    found, places, faces = (
+        np.empty(len(points)),
+        np.empty((len(points), 3)),
+        np.zeros((len(points), 4)),
+    )
+    (a, b, c), (d, e, f), (g, h, j) = axes  # as plain numbers, they stay in the processor
+    (low_x, low_y, low_z), (high_x, high_y, high_z) = bounds
+    (ox, oy, oz), cosine, is_round = origin, 1 / np.sqrt(1 + taper * taper), not np.isinf(radius)
     for i in range(len(points)):
-        for k in range(3):
-            for j in range(3):
-                places[i, k] += (points[i, j] - origin[j]) * axes[j, k]
-        nearest, sign = 0, 0.0
-        for k in range(3 if np.isinf(radius) else 0 if bulge else 1):
-            axis = 2 - k  # a round solid is flat only across its third axis, and a sphere nowhere
-            below, above = bounds[LOW, axis] - places[i, axis], places[i, axis] - bounds[HIGH, axis]
-            if max(below, above) > found[i]:
-                found[i], nearest, sign = max(below, above), axis, 1.0 if above > below else -1.0
-        x, y, z = places[i, 0], places[i, 1], places[i, 2]
-        reach = np.sqrt(x * x + y * y + bulge * z * z) + 1e-12
-        side = (reach - radius + taper * z) * cosine
-        if side > found[i]:
-            found[i], faces[i, 0], faces[i, 1] = side, x / reach * cosine, y / reach * cosine
-            faces[i, 2], faces[i, 3] = (taper + bulge * z / reach) * cosine, 1.0
+        u, v, w = points[i, 0] - ox, points[i, 1] - oy, points[i, 2] - oz
+        x, y, z = u * a + v * d + w * g, u * b + v * e + w * h, u * c + v * f + w * j
+        places[i, 0], places[i, 1], places[i, 2] = x, y, z
+        off_x, off_y = max(low_x - x, x - high_x), max(low_y - y, y - high_y)
+        off_z = -np.inf if bulge else max(low_z - z, z - high_z)  # a sphere is flat nowhere
+        if is_round:
+            reach = np.sqrt(x * x + y * y + bulge * z * z) + 1e-12
+            off_side, unit = (reach - radius + taper * z) * cosine, cosine / reach
+            if off_side > off_z:
+                found[i], faces[i, 0], faces[i, 1] = off_side, x * unit, y * unit
+                faces[i, 2], faces[i, 3] = taper * cosine + bulge * z * unit, 1.0
+                continue
+        if is_round or off_z >= max(off_x, off_y):
+            found[i], faces[i, 2] = off_z, 1.0 if z - high_z > low_z - z else -1.0
+        elif off_y >= off_x:
+            found[i], faces[i, 1] = off_y, 1.0 if y - high_y > low_y - y else -1.0
         else:
-            faces[i, nearest] = sign
+            found[i], faces[i, 0] = off_x, 1.0 if x - high_x > low_x - x else -1.0
     return found, places, faces
 
 
@@ -164,7 +171,7 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
     axes, origin, bounds = axes.copy(), origin.copy(), bounds.copy()
     # Only two opposite faces can be stretched apart.
     count = len(damping) if np.isfinite(bounds[HIGH] - bounds[LOW]).any() else len(damping) - 3
-    rows = np.empty((len(points), count + 1))
+    rows = np.empty((len(damping) + 1, len(points)))
     for step in range(STEPS):
         scale = tolerance * (0.5 + 2.0 * 0.5**step)  # forgiving at first, then strict
         cosine = 1 / np.sqrt(1 + taper**2)
@@ -177,21 +184,33 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
             # How fast the surface gains on the point: n for a shift, p × n for a turn.
             tx, ty, tz = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
             steepen, flat = widen * (d * nz - z) if taper else 0.0, 1 - faces[i, 3]
-            row = (nx, ny, nz, tx, ty, tz, widen, steepen, flat * nx**2, flat * ny**2, flat * nz**2)
-            root_weight = 1 / (1 + (d / scale) ** 2)  # Geman and McClure's
-            for j in range(count):
-                rows[i, j] = root_weight * row[j]
-            rows[i, count] = root_weight * d
-        products = rows.T @ rows  # JᵀWJ, and JᵀWd in the last column
+            row = (
+                d,
+                nx,
+                ny,
+                nz,
+                tx,
+                ty,
+                tz,
+                widen,
+                steepen,
+                flat * nx**2,
+                flat * ny**2,
+                flat * nz**2,
+            )
+            root_weight = scale**2 / (scale**2 + d * d)  # Geman and McClure's
+            for j in range(len(row)):
+                rows[j, i] = root_weight * row[j]
+        products = rows[1 : count + 1] @ rows[: count + 1].T  # JᵀWd in the first column, then JᵀWJ
         for j in range(count):
-            products[j, j] += damping[j]
-        change = solve(products[:count, :count], products[:count, count:])
+            products[j, j + 1] += damping[j]
+        change = solve(products[:, 1:], products[:, :1])
         for k, stretch in enumerate(change[8:, 0]):
             bounds[LOW, k], bounds[HIGH, k] = bounds[LOW, k] - stretch, bounds[HIGH, k] + stretch
         for j in range(3):
             for k in range(3):
                 origin[k] += change[j, 0] * axes[k, j]
-            _turn(axes, (j + 1) % 3, (j + 2) % 3, change[3 + j, 0])
+            turn_axes(axes, (j + 1) % 3, (j + 2) % 3, change[3 + j, 0])
         radius, taper = radius + change[6, 0], taper + change[7, 0]
     return Model(axes, origin, bounds, radius, taper, bulge)
 
@@ -223,7 +242,8 @@ def noise_along_normals(model: Model, points: np.ndarray, eye: np.ndarray) -> np
 
 
 @kernel
-def _turn(axes: np.ndarray, a: int, b: int, angle: float) -> None:
+def turn_axes(axes: np.ndarray, a: int, b: int, angle: float) -> None:
+    """Turn axis ``a`` towards axis ``b``, in place."""
     cosine, sine = np.cos(angle), np.sin(angle)
     for k in range(3):
         first, second = axes[k, a], axes[k, b]

@@ -91,11 +91,12 @@ class Namer:
         centers = np.column_stack(np.divmod(few, surface.raw.shape[1]))
         centers = centers * surface.step + surface.step // 2
         scores = self.scorer.scores(image, centers[: self.first_look])
-        classes, first = self.scorer.classes_.tolist(), _pooled(scores)
-        is_settled = first.max() > AGREED or expected in (classes[first.argmax()], "other")
+        classes, votes = self.scorer.classes_.tolist(), _pooled(scores)
+        is_settled = votes.max() > AGREED or expected in (classes[votes.argmax()], "other")
         if not is_settled and len(centers) > self.first_look and len(region.pixels) >= SMALL:
             scores = np.vstack([scores, self.scorer.scores(image, centers[self.first_look :])])
-        return dict(zip(classes, _pooled(scores).tolist(), strict=True))
+            votes = _pooled(scores)
+        return dict(zip(classes, votes.tolist(), strict=True))
 
     def _fits(self, region: Region, support: dict[str, float]) -> tuple[list[Fit], float]:
         """Fit the shapes that have support. Also return the largest of their `exposed_body`."""
@@ -127,8 +128,7 @@ def about_region(
 ) -> Evidence:
     """Return the evidence that all of a region's fits share."""
     own, ground = region.is_own, region.ground
-    links_out = frame.link_counts[own][:, ~own].sum(axis=0)
-    ties = frame.agreement[own][:, ~own].sum(axis=0)  # to each other segment
+    links_out, ties = own @ frame.link_counts, own @ frame.agreement * ~own  # to each other segment
     heights = (region.points - ground.point) @ ground.normal if ground else np.ones(1)
     doubts = kinds["background"], kinds["other"], votes.get("background", 0)
     return {
@@ -136,7 +136,7 @@ def about_region(
         "seen": [
             *map(math.log, (len(region.pixels), region.pitch, region.tolerance / region.width)),
             *region.outline.tolist(),
-            float(np.minimum(frame.opinions.is_thing.ravel()[region.inner], CERTAIN).mean()),
+            float(np.minimum(frame.opinions.is_thing.flat[region.inner[::4]], CERTAIN).mean()),
         ],
         "piece": [
             float((ties / (links_out + FEW_LINKS)).max()),

@@ -94,10 +94,10 @@ def relief_maps(depth: np.ndarray, rays: np.ndarray, focal: float, block: int = 
             # On a plane 1/z = n · (x/z, y/z, 1), so its slopes give n up to a factor.
             nx, ny = pitches * _slope(left, right), pitches * _slope(above, below)
             nz = 1 - nx * rays[r, c, 0] - ny * rays[r, c, 1]
-            length = np.sqrt(nx * nx + ny * ny + nz * nz)
-            maps[0, r, c] = 2 / (1 + depth[r, c] / focal / TYPICAL_PITCH) + 0.25
+            unit = 1 / np.sqrt(nx * nx + ny * ny + nz * nz)
+            maps[0, r, c] = 2 / (1 + depth[r, c] * (1 / focal / TYPICAL_PITCH)) + 0.25
             maps[1, r, c], maps[2, r, c] = _squash(pitches * right, 4), _squash(pitches * below, 4)
-            maps[3, r, c], maps[4, r, c], maps[5, r, c] = nx / length, ny / length, nz / length
+            maps[3, r, c], maps[4, r, c], maps[5, r, c] = nx * unit, ny * unit, nz * unit
             maps[6, r, c] = _squash(pitches * (here - _window_mean(sums, r, c, NEAR)), 1.5)
             maps[7, r, c] = _squash(pitches * (here - _window_mean(sums, r, c, WIDE)), 5)
     return maps
@@ -211,11 +211,16 @@ def _grow(segments: np.ndarray, is_thing: np.ndarray, joins: np.ndarray) -> None
     for r, c in np.argwhere(segments):
         queue[end, 0], queue[end, 1], end = r, c, end + 1
     for level in JOIN_LEVELS:
-        done = 0
+        done = waiting = 0
         while done < end:
-            r, c, done = queue[done, 0], queue[done, 1], done + 1
+            r, c, done, must_wait = queue[done, 0], queue[done, 1], done + 1, False
             for i, j in ((r, c + 1), (r, c - 1), (r + 1, c), (r - 1, c)):
                 is_free = 0 <= i < height and 0 <= j < width and is_thing[i, j] > segments[i, j]
                 if is_free and joins[int(i != r), min(i, r), min(j, c)] > level:
                     segments[i, j] = segments[r, c]
                     queue[end, 0], queue[end, 1], end = i, j, end + 1
+                elif is_free:
+                    must_wait = True
+            if must_wait:  # for the next level
+                queue[waiting, 0], queue[waiting, 1], waiting = r, c, waiting + 1
+        end = waiting

@@ -13,7 +13,14 @@ import numpy as np
 from geon_lab.geometry.planes import principal_axes
 from geon_lab.geometry.solids import Box, Cone, Cylinder, Solid, Sphere
 from geon_lab.primitives.solid_fitting.kernels import kernel, solve
-from geon_lab.primitives.solid_fitting.model import HIGH, LOW, Model, frame_about, open_bounds
+from geon_lab.primitives.solid_fitting.model import (
+    HIGH,
+    LOW,
+    Model,
+    frame_about,
+    open_bounds,
+    turn_axes,
+)
 
 SIDE_SHARE = 0.25  # of the points: with fewer on the sides, the outline tells more
 TURNS = np.radians(np.arange(0, 180, 3))  # at which a rectangle is tried round an outline
@@ -50,18 +57,21 @@ def _box_starts(points: np.ndarray, normals: np.ndarray) -> Iterator[Model]:
     yield _box_about(points, normals, flattest(normals))
 
 
+@kernel
 def _box_about(points: np.ndarray, normals: np.ndarray, axis: np.ndarray) -> Model:
     """Turn about one face's normal to suit the other faces or, failing those, the outline."""
     axes = frame_about(axis)
     sides = normals[np.abs(normals @ axis) < SIDEWAYS] @ axes
     if len(sides) > SIDE_SHARE * len(points):
         # Side faces lie 90° apart, so four times their bearing is the same for all of them.
-        turn = np.angle(np.sum((sides[:, 0] + 1j * sides[:, 1]) ** 4)) / 4
+        bearings = sides[:, 0] + 1j * sides[:, 1]
+        turn = np.angle(np.sum((bearings * bearings) ** 2)) / 4
     else:
-        widths = np.ptp(points @ axes[:, :2] @ COMPASS, axis=0)
-        turn = TURNS[widths.reshape(2, -1).prod(axis=0).argmin()]  # the smallest rectangle
-    axes[:, :2] = axes[:, :2] @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
-    model = Model(axes, points.mean(axis=0), open_bounds())
+        along = COMPASS.T @ np.ascontiguousarray((points @ axes).T[:2])
+        widths, half = np.array([row.max() - row.min() for row in along]), len(TURNS) // 2
+        turn = TURNS[(widths[:half] * widths[half:]).argmin()]  # the smallest rectangle
+    turn_axes(axes, 0, 1, turn)
+    model = Model(axes, points.sum(axis=0) / len(points), open_bounds(), np.inf, 0.0, 0.0)
     for k in range(3):
         add_faces(model, k, points, normals)
     return model
@@ -145,15 +155,22 @@ def flattest(normals: np.ndarray) -> np.ndarray:
 def side_axis(normals: np.ndarray, tapered: bool) -> np.ndarray:
     """Return the axis with which most normals make one angle: 90°, unless the side tapers."""
     best, most, count = normals[0].copy(), 0.0, len(normals)
+    first, second = np.empty(3), np.empty(3)
     for trial in range(TRIALS):
         # Three normals of a cone end on a circle about its axis; for a cylinder, two and 0 do.
-        third = normals[(trial + 2 * TRIALS) % count] * tapered
-        axis = np.cross(normals[trial % count] - third, normals[(trial + TRIALS) % count] - third)
-        axis /= np.sqrt(axis @ axis) * (-1 if third @ axis < 0 else 1)
-        sine, votes = third @ axis, 0.0
-        for along in normals @ axis:
-            on_side = 1 - ((along - sine) / (SIDEWAYS / 2)) ** 2
-            on_end = ((-along if tapered else abs(along)) - ALIGNED) / (1 - ALIGNED)
+        i, j, k = trial % count, (trial + TRIALS) % count, (trial + 2 * TRIALS) % count
+        for n in range(3):
+            first[n] = normals[i, n] - tapered * normals[k, n]
+            second[n] = normals[j, n] - tapered * normals[k, n]
+        axis = np.cross(first, second)
+        axis /= np.sqrt(axis @ axis)
+        sine, votes = tapered * (normals[k] @ axis), 0.0
+        if sine < 0:
+            axis, sine = -axis, -sine
+        for n in range(count):
+            along = normals[n, 0] * axis[0] + normals[n, 1] * axis[1] + normals[n, 2] * axis[2]
+            on_side = 1 - ((along - sine) * (2 / SIDEWAYS)) ** 2
+            on_end = ((-along if tapered else abs(along)) - ALIGNED) * (1 / (1 - ALIGNED))
             votes += max(on_side, on_end, 0.0)
         if votes > most and sine < 1 - SIDEWAYS / 3:
             best, most = axis, votes

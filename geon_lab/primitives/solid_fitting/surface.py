@@ -249,10 +249,13 @@ class Ripple:
             # A third difference ignores curvature too; its variance is (1 + 9 + 9 + 1) σ².
             errors.append(np.diff(steps, 2) / np.sqrt(20))
             depths.append(lines[:, 1:-2])
-        self._errors, self._depths = np.append(*errors), np.append(*depths)
+        is_known = np.isfinite(sizes := np.abs(np.append(*errors)))
+        order = np.argsort(sizes[is_known])
+        self._sizes, self._depths = sizes[is_known][order], np.append(*depths)[is_known][order]
 
     def __call__(self, depth: float) -> float:
-        return _median_size(self._errors[np.abs(self._depths - depth) < SAME_RANGE * depth])
+        (alike,) = (np.abs(self._depths - depth) < SAME_RANGE * depth).nonzero()
+        return float(self._sizes[alike[len(alike) // 2]]) / MEDIAN_SIZE if len(alike) else 0.0
 
 
 def _median_size(errors: np.ndarray) -> float:
