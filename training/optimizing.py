@@ -13,7 +13,9 @@ LEARNING_RATE = 0.004  # at its peak
 WARM_UP = 100  # steps
 
 
-def optimize(network: nn.Module, loss_at: Callable[[int], Tensor], steps: int) -> None:
+def optimize(
+    network: nn.Module, loss_at: Callable[[int], Tensor], steps: int, rate: float = LEARNING_RATE
+) -> None:
     """Train a network whose filters are stored channels last; ``loss_at(step)`` runs one batch."""
     # Muon takes matrices, so it is given a flat view of each hidden layer's filters.
     hidden = [m.weight for m in network.modules() if isinstance(m, nn.Conv2d) and m.bias is None]
@@ -32,7 +34,7 @@ def optimize(network: nn.Module, loss_at: Callable[[int], Tensor], steps: int) -
             matrix.grad = _as_matrix(filters.grad)
         for optimizer in optimizers:
             rise, fall = (step + 1) / WARM_UP, 1 - step / steps
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(rise, fall)
+            optimizer.param_groups[0]["lr"] = rate * min(rise, fall)
             optimizer.step()
 
 
@@ -45,9 +47,11 @@ def onnx_bytes(network: nn.Module, example: Tensor, name: str, any_size: bool = 
     return file.getvalue()
 
 
-def read_options(description: str, steps: int) -> argparse.Namespace:
-    """Read the file to write, the steps and the seed from the command line."""
+def read_options(description: str, steps: int, **inputs: str) -> argparse.Namespace:
+    """Read the file to write, the steps, the seed and any ``inputs`` from the command line."""
     parser = argparse.ArgumentParser(description=description)
+    for name, meaning in inputs.items():
+        parser.add_argument(name, type=Path, help=meaning)
     parser.add_argument("out", type=Path, help="the .onnx file to write")
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--seed", type=int, default=0)

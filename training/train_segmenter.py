@@ -2,7 +2,8 @@
 
     python training/train_segmenter.py segmenter.onnx
 
-It needs the ``training`` extra, and over an hour on one core that has bfloat16 instructions.
+It needs the ``training`` extra, and an hour on one core that has bfloat16 instructions, or four
+without. ``teach_crowds.py`` then finishes the network.
 """
 
 import itertools
@@ -16,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantFormat, QuantType, quant_pre_process, quantize_static
-from optimizing import onnx_bytes, optimize, read_options
+from optimizing import LEARNING_RATE, onnx_bytes, optimize, read_options
 from scipy import ndimage
 from unet import UNet, loss_of
 from untidy.streams import SEGMENTING, mixed_scenes
@@ -48,8 +49,16 @@ class Example(NamedTuple):
 def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0) -> UNet:
     """Return a trained network."""
     torch.manual_seed(seed)
+    return train_further(UNet(), scenes, steps, seed, LEARNING_RATE)
+
+
+def train_further(
+    network: UNet, scenes: Iterator[SimulatedScene], steps: int, seed: int, rate: float
+) -> UNet:
+    """Train a network in place, with a learning rate that peaks at ``rate``, and return it."""
     rng = np.random.default_rng(seed)
-    network = UNet().to(memory_format=torch.channels_last)
+    network.to(memory_format=torch.channels_last)
+    is_fast = torch.backends.cpu.get_cpu_capability() == "AVX512"  # AVX2 only emulates bfloat16
     kept = deque((_example(next(scenes)) for _ in range(min(steps, 200))), SCENES_KEPT)
 
     def loss_at(step: int) -> torch.Tensor:
@@ -58,11 +67,11 @@ def train_segmenter(scenes: Iterator[SimulatedScene], steps: int, seed: int = 0)
         count, size = BATCHES[step % len(BATCHES)]
         crops = [_crop(kept[k], size, rng) for k in rng.integers(len(kept), size=count)]
         maps, *truth = (torch.from_numpy(np.stack(layer)) for layer in zip(*crops, strict=True))
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_fast):
             pixels, nodes = network(maps.contiguous(memory_format=torch.channels_last))
         return loss_of(pixels.float(), nodes.float(), *truth)
 
-    optimize(network, loss_at, steps)
+    optimize(network, loss_at, steps, rate)
     return network
 
 

@@ -60,12 +60,46 @@ def untidy_scene(rng: Generator | int | None = None, setting: str | None = None)
     rotation, shift = viewpoint([], distance, elevation, rng.normal(0, 6))
     rotation = rotation @ turn(yaw=rng.normal(0, 0.25 if setting == "shelf" else 0.5))
     shift += rng.normal(0, 0.15, 3) * in_view[1] - rotation[:, 2] * size / (2 - is_built)
+    # If a wall stood in the way, draw again.
+    scene = _seen(things, backdrop, (rotation, shift), focal, distance, rng)
+    return scene or untidy_scene(rng, setting)
+
+
+def crowd_scene(rng: Generator) -> SimulatedScene:
+    """Draw rows of one small thing, such as fruit or tins, which could pass for a bumpy cloth."""
+    focal, size = log_uniform(190, 400, rng), log_uniform(0.04, 0.09, rng)
+    distance = focal * size / log_uniform(11, 35, rng)  # pixels across a thing
+    maker = rng.choice([household.ball, household.can, household.carton], p=[0.5, 0.3, 0.2])
+    thing = maker(size, rng)
+    corners = thing.mesh.vertices
+    stride = np.ptp(corners[:, :2], axis=0) + size * rng.uniform(0.08, 0.6)
+    counts = rng.integers(3, [18, 15])  # at most 238, so that an id fits a byte
+    places = np.argwhere(rng.random(counts) < rng.uniform(0.8, 1.2)) - (counts - 1) / 2
+    places[:, 0] += rng.choice([0, 0.5]) * (places[:, 1].round() % 2)  # staggered rows
+    places = places * stride + rng.normal(0, 0.015 * size, places.shape)
+    things = [thing_moved(thing, np.eye(3), np.array([*xy, -corners[:, 2].min()])) for xy in places]
+    backdrop = _backdrop(rng.choice(["table", "floor", "tote"]), size, counts * stride / 2, rng)
+    rotation, shift = viewpoint([], distance, rng.triangular(30, 90, 90), rng.normal(0, 6))
+    pose = rotation @ turn(yaw=rng.normal(0, 0.3)), shift
+    return _seen(things, backdrop, pose, focal, distance, rng) or crowd_scene(rng)
+
+
+def _seen(
+    things: list[household.Thing],
+    backdrop: list[Mesh],
+    pose: tuple[np.ndarray, np.ndarray],
+    focal: float,
+    distance: float,
+    rng: Generator,
+) -> SimulatedScene | None:
+    """Move everything before a faulty camera. Return None if it sees none of the things."""
+    rotation, shift = pose
     things = [thing_moved(thing, rotation, shift) for thing in things]
     meshes = [thing.mesh for thing in things] + [placed(m, rotation, shift) for m in backdrop]
     camera = Camera(focal, focal, (WIDTH - 1) / 2, (HEIGHT - 1) / 2, WIDTH, HEIGHT)
     hits = render(meshes, camera)
     if things and not np.isin(hits.ids, range(1, len(things) + 1)).any():
-        return untidy_scene(rng, setting)  # a wall stood in the way
+        return None
     depth, ids = measure_untidily(hits, camera, distance, rng)
     image = RangeImage((camera.rays() * depth[..., None]).astype(np.float32))
     return SimulatedScene(image, np.where(ids <= len(things), ids, 0), [t.solid for t in things])

@@ -11,7 +11,8 @@ from geon_lab.simulation.varied import random_misfit, random_sensor, varied_scen
 from untidy.household import assembly, cap
 from untidy.scenes import untidy_scene
 
-CALIBRATION, SEGMENTING, HANGING = 2, 3, 4  # streams of random numbers; lesson 12 has the first
+# Streams of random numbers; lesson 12 has the first.
+CALIBRATION, SEGMENTING, HANGING, CROWDED = 2, 3, 4, 5
 
 
 def mixed_scenes(numbers: Iterable[int], seed: int, stream: int) -> Iterator[SimulatedScene]:
