@@ -2,7 +2,7 @@
 
     python training/teach_crowds.py segmenter.onnx finished.onnx
 
-Without it, a tray of eggs is taken for a bumpy cloth. It needs the ``training`` extra, and half an
+Without it, a tray of eggs is taken for a bumpy cloth. It needs the ``training`` extra, and under an
 hour on one core.
 """
 

@@ -2,7 +2,7 @@
 
     python training/train_segmenter.py segmenter.onnx
 
-It needs the ``training`` extra, and an hour on one core that has bfloat16 instructions, or four
+It needs the ``training`` extra, and an hour on one core that has bfloat16 instructions, or six
 without. ``teach_crowds.py`` then finishes the network.
 """
 

@@ -106,6 +106,47 @@ def steps():
     return markdown_table(["Without", *head, "Sizes"], rows)
 
 
+def limits_hold():
+    table = pd.read_csv(BENCHMARK_TABLES / "scene_steps.csv").set_index(["without", "set"])
+    row = table.loc["nothing", "simulated"]
+    return f"{100 * row['held'] / row['sizes']:.0f}% of {row['sizes']:,.0f} simulated sizes"
+
+
+def _benchmark(name, head=None):
+    table = pd.read_csv(BENCHMARK_TABLES / f"{name}.csv")
+    rows = [
+        [cell if isinstance(cell, str) else f"{round(cell, 1):g}" for cell in row]
+        for row in table.itertuples(index=False)
+    ]
+    return markdown_table(head or [name.capitalize() for name in table.columns], rows)
+
+
+def fused_built():
+    return _benchmark("fusion_built")
+
+
+def fused_poses():
+    return _benchmark("fusion_poses")
+
+
+def fused_real():
+    head = ["Scene", "Views", "Primitives", "One part", "Of known size", "Within 10 mm"]
+    return _benchmark("fusion_real", [*head, "Limits hold", "False parts"])
+
+
+def next_view():
+    table = read_table("next_view").drop(columns="at the end")
+    rows = [[plan, *(f"{cell:.1f}" for cell in cells)] for plan, *cells in table.to_numpy()]
+    return markdown_table([name.capitalize() for name in table.columns], rows)
+
+
+def naming():
+    table = read_table("naming_by_parts")
+    table["cell"] = [f"{r['mean']:.0f} ({r['min']:.0f} to {r['max']:.0f})" for _, r in table.iterrows()]
+    rows = [[name, *rows["cell"]] for name, rows in table.groupby("method", sort=False)]
+    return markdown_table(["Named, %", "Whole", "A part hidden"], rows)
+
+
 def headline():
     """The README's table."""
     both = pd.concat([_scores("scene_accuracy"), _scores("scene_uncropped")])

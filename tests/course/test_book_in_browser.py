@@ -71,7 +71,7 @@ def test_every_control_changes_its_picture(page, book, read):
         for player in page.locator(".player").all():
             frames = json.loads(player.locator("script").text_content())
             assert len(set(frames["pictures"])) > 1, number
-            picture = player.locator("img")
+            picture = player.locator(".whole img, img.whole")
             for control in player.locator("input, select").all():
                 seen = set()
                 for key in ("Home", "End"):

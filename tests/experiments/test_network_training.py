@@ -5,7 +5,15 @@ import pytest
 from geon_lab.geometry.camera import Camera
 from geon_lab.geometry.range_image import RangeImage
 from geon_lab.geometry.solids import Box
-from geon_lab.primitives.solid_fitting.segmenting import KINDS, LINKS, relief_maps
+from geon_lab.libraries import run_network
+from geon_lab.primitives.solid_fitting.segmenting import (
+    COARSEST,
+    KINDS,
+    LINKS,
+    SHIPPED_SEGMENTER,
+    relief_maps,
+)
+from geon_lab.primitives.solid_fitting.surface import Surface
 from geon_lab.simulation.scenes import SimulatedScene
 from geon_lab.trajectories.cutout.network import network_input
 
@@ -32,6 +40,18 @@ def test_a_short_training_finds_a_raised_square_through_onnx():
     pixels, nodes = session.run(None, {"relief": maps[None]})
     assert nodes.shape == (1, len(KINDS) + len(LINKS), 16, 24)
     assert np.mean((pixels[0, 0] > 0) == scene.part_map) > 0.95
+
+
+def test_the_shipped_segmenter_is_read_back_for_more_training():
+    from teach_crowds import network_from_onnx, scenes_with_crowds
+
+    crowd = next(scenes_with_crowds([0], seed=0))
+    assert len(crowd.solids) > 8
+    surface = Surface.from_image(crowd.image, crowd.part_map.size)
+    maps = relief_maps(surface.raw, surface.rays, surface.focal, COARSEST)
+    read_back = network_from_onnx(SHIPPED_SEGMENTER)(torch.tensor(maps[None]))
+    for shipped, again in zip(run_network(SHIPPED_SEGMENTER, maps), read_back, strict=True):
+        assert np.corrcoef(shipped.ravel(), again.detach().ravel())[0, 1] > 0.99
 
 
 def test_a_short_training_cuts_a_disc_out_through_onnx():

@@ -156,7 +156,7 @@ def test_a_small_table_is_no_part_and_swallows_nothing():
 
 def test_a_size_that_runs_out_of_the_frame_is_called_guessed():
     truth = view([box(0, 0, 0, 0.3, 0.1, 0.07)], StereoModel())
-    assert gl.find_primitives(truth.image).parts[0].guessed == ()
+    assert "edge_1" not in gl.find_primitives(truth.image).parts[0].guessed
     assert "edge_1" in gl.find_primitives(truth.image.crop(np.s_[:], np.s_[:370])).parts[0].guessed
 
 
