@@ -71,7 +71,7 @@ def test_every_control_changes_its_picture(page, book, read):
         for player in page.locator(".player").all():
             frames = json.loads(player.locator("script").text_content())
             assert len(set(frames["pictures"])) > 1, number
-            picture = player.locator(".whole img, img.whole")
+            picture = player.locator(".whole img")
             for control in player.locator("input, select").all():
                 seen = set()
                 for key in ("Home", "End"):
@@ -115,3 +115,5 @@ def test_the_book_typesets_folds_and_searches(page, book, read):
         expect(fold.locator("pre")).to_be_visible()
     page.goto((book / "search.html").as_uri() + "?q=Halton")
     expect(page.locator("#search-results")).to_contain_text("Patch sampling")
+    glass, query = (page.locator(f"form.bd-search:visible {tag}") for tag in ("i", "input"))
+    assert glass.bounding_box()["x"] + glass.bounding_box()["width"] <= query.bounding_box()["x"]

@@ -121,7 +121,8 @@ def test_a_student_works_through_a_handout_and_reopens_it(run_in_lab, page, tmp_
     # A copy that Jupyter has not signed is what a half-run lesson becomes.
     saved = (tmp_path / name).read_text(encoding="utf-8")
     (tmp_path / "half.ipynb").write_text(saved.replace("Halton", "halton", 1), encoding="utf-8")
-    page.goto(page.url.split("/lab")[0] + "/lab/tree/half.ipynb")
+    # In a workspace of its own, for the original's styles would apply to it too.
+    page.goto(page.url.split("/lab")[0] + "/lab/workspaces/copy/tree/half.ipynb")
     cell = page.locator(".jp-CodeCell:visible", has_text="A slider for the number of random points")
     page.get_by_text("| Idle").wait_for()
     cell.scroll_into_view_if_needed()
