@@ -142,7 +142,9 @@ def next_view():
 
 def naming():
     table = read_table("naming_by_parts")
-    table["cell"] = [f"{r['mean']:.0f} ({r['min']:.0f} to {r['max']:.0f})" for _, r in table.iterrows()]
+    table["cell"] = [
+        f"{r['mean']:.0f} ({r['min']:.0f} to {r['max']:.0f})" for _, r in table.iterrows()
+    ]
     rows = [[name, *rows["cell"]] for name, rows in table.groupby("method", sort=False)]
     return markdown_table(["Named, %", "Whole", "A part hidden"], rows)
 

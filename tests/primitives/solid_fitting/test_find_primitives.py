@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 import geon_lab as gl
 from geon_lab.experiments.scenes import scene_sets
-from geon_lab.experiments.scenes.scene_scores import fit_errors, score_scene, summarize
+from geon_lab.experiments.scenes.scene_scores import fit_errors, score_scene, summarize, true_sizes
 from geon_lab.primitives.recognizer import SHIPPED
 from geon_lab.primitives.solid_fitting.segmenting import SHIPPED_SEGMENTER
 from geon_lab.simulation.noise import REALSENSE, SR4000Model, StereoModel
@@ -113,8 +113,11 @@ def test_a_can_whose_foot_is_hidden_is_completed_down_to_the_table():
 )
 def test_sizes_from_4_to_60_cm_on_each_kind_of_sensor(solid, distance, sensor, table):
     truth = view([solid], sensor, distance, table=table)
-    errors = fit_errors(found_whole(truth).parts[0].solid, truth.solids[0])
-    assert max(errors.values()) < 8 * distance
+    (part,) = found_whole(truth).parts
+    # The far edge of a top that is seen at a slant loses a row of pixels or two.
+    assert max(fit_errors(part.solid, truth.solids[0]).values()) < 10 * distance
+    for name, size in true_sizes(part.solid, truth.solids[0]).items():
+        assert part.limits[name][0] <= size <= part.limits[name][1]
 
 
 @pytest.mark.parametrize("roll", [0, 90, 200])

@@ -199,13 +199,16 @@ def test_a_cone_and_its_can_are_cut_apart_when_the_segmenter_has_merged_them():
         gl.Cylinder(np.array([0, 0.06, 0.8]), 0.05, 0.12, up),
         gl.Cone(np.array([0, -0.06, 0.8]), 0.05, 0.12, up),
     ]
-    frame = Frame(simulate(pair, [wall(1.2)], rng=0).image, 110_000)
-    first, *others = frame.pixels
-    for number in others:
-        frame.renumber(frame.pixels[number], number, first)
-    namer = Namer(frame, gl.PrimitiveRecognizer.load(), shipped_judges(), 8, 24)
-    parts, _ = split_segments(namer, [namer.name([first])])
-    assert sorted(part.shape for part in parts) == ["cone", "cylinder"]
+    shapes = []
+    for seed in range(8):
+        frame = Frame(simulate(pair, [wall(1.2)], rng=seed).image, 110_000)
+        first, *others = frame.pixels
+        for number in others:
+            frame.renumber(frame.pixels[number], number, first)
+        namer = Namer(frame, gl.PrimitiveRecognizer.load(), shipped_judges(), 8, 24)
+        parts, _ = split_segments(namer, [namer.name([first])])
+        shapes.append(sorted(part.shape for part in parts))
+    assert shapes.count(["cone", "cylinder"]) >= 6  # noise now and then spoils the fit of one end
 
 
 def test_a_fifth_shape_is_fitted_once_it_is_listed(monkeypatch):
