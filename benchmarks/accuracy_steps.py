@@ -52,7 +52,7 @@ def segmenters_votes(namer, region, _):
 
 def inliers_less_empty(evidence):
     odds, empty, *_ = evidence["fit"]
-    return 1 / (1 + np.exp(-odds)) - empty
+    return max(1 / (1 + np.exp(-odds)) - empty, 0)
 
 
 def unchanged(_, candidates):

@@ -61,3 +61,17 @@ def test_real_balls_are_spheres(real_data):
     scenes = uncropped.edinburgh_scenes()
     scores = [score_scene(gl.find_primitives(image), *truth) for image, *truth in scenes]
     assert summarize(scores)["named"] >= 90
+
+
+@pytest.mark.scores
+def test_real_views_without_a_pose_are_placed_or_refused_but_never_wrong(real_data):
+    from accuracy_fusion import outcome, read_views
+
+    outcomes = []
+    for name in ("apc_shelf", "apc_tissues", "tum_cabinet", "visp_cube"):
+        first, *later = read_views(real_data(f"range/multi/{name}"), refined=True)
+        scene = gl.find_primitives(*first)
+        for image, pose in later:
+            result, scene = outcome(image, pose, scene)
+            outcomes.append(result)
+    assert "wrong" not in outcomes and outcomes.count("placed") >= 3

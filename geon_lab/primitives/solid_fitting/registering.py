@@ -22,7 +22,8 @@ UP_WEIGHT, LAST_WEIGHT = 100.0, 1e-6  # square metres: up is all but exact, the 
 MOST_TRIALS = 6  # of the proposed poses, which are refined and compared
 DISTINCT = (0.04, 3.0)  # metres and degrees, beyond either of which two poses are rivals
 CONFLICT_COST = 3.0  # a point in mid-air undoes this many that agree
-LEAST_SCORE, SURE_SCORE = 0.3, 0.7  # of the things' points
+# Of the things' points. With under a half, real views of a shelf were placed up to 15° out.
+LEAST_SCORE, SURE_SCORE = 0.5, 0.7
 ICP_POINTS, ICP_ROUNDS, ICP_REACHES = 600, 6, (0.2, 0.08)  # the last are metres
 FEWEST_TELLING = 0.05  # of all the points
 # A rival is not ruled out by agreeing less, for it may show sides that no earlier view saw.
