@@ -7,6 +7,7 @@ import pandas as pd
 from geon_lab.experiments.tables import markdown_table, read_table
 
 BENCHMARK_TABLES = Path(__file__).parents[2] / "benchmarks/tables"
+FIGURES = Path(__file__).parents[2] / "figures"
 SETS = {
     "osd": "real: OSD, all",
     "osd learn": "real: OSD learn",
@@ -135,13 +136,13 @@ def fused_real():
 
 
 def next_view():
-    table = read_table("next_view").drop(columns="at the end")
+    table = pd.read_csv(FIGURES / "next_view.csv").drop(columns="at the end")
     rows = [[plan, *(f"{cell:.1f}" for cell in cells)] for plan, *cells in table.to_numpy()]
     return markdown_table([name.capitalize() for name in table.columns], rows)
 
 
 def naming():
-    table = read_table("naming_by_parts")
+    table = pd.read_csv(FIGURES / "naming_by_parts.csv")
     table["cell"] = [
         f"{r['mean']:.0f} ({r['min']:.0f} to {r['max']:.0f})" for _, r in table.iterrows()
     ]
