@@ -38,6 +38,12 @@ def optimize(
             optimizer.step()
 
 
+def fast_numbers() -> torch.autocast:
+    """Compute in bfloat16, except on AVX2, which emulates it ten times more slowly."""
+    has_bfloat16 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16)
+
+
 def onnx_bytes(network: nn.Module, example: Tensor, name: str, any_size: bool = False) -> bytes:
     """Return the network as a file for ONNX Runtime, with one input of this name."""
     file, axes = io.BytesIO(), {name: {2: "height", 3: "width"}} if any_size else None

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from optimizing import onnx_bytes, optimize, read_options
+from optimizing import fast_numbers, onnx_bytes, optimize, read_options
 from PIL import Image
 from snapshots import random_snapshot
 from sprites import painted_sprites
@@ -76,8 +76,8 @@ def train_cutout(
         kept.extend(example() for _ in range(NEW_EACH_STEP))
         batch = torch.stack([kept[k] for k in rng.integers(len(kept), size=BATCH)])
         batch = (batch.flip(2) if step % 2 else batch).permute(0, 3, 1, 2)
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = network(batch[:, :-1].contiguous(memory_format=torch.channels_last))
+        with fast_numbers():
+            logits = network(batch[:, :-1].float().contiguous(memory_format=torch.channels_last))
         logits, truth = logits.float().flatten(1), batch[:, -1].float().flatten(1)
         # The overlap makes a small object count as much as a large one.
         chance = logits.sigmoid()

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantFormat, QuantType, quant_pre_process, quantize_static
-from optimizing import LEARNING_RATE, onnx_bytes, optimize, read_options
+from optimizing import LEARNING_RATE, fast_numbers, onnx_bytes, optimize, read_options
 from scipy import ndimage
 from unet import UNet, loss_of
 from untidy.streams import SEGMENTING, mixed_scenes
@@ -58,7 +58,6 @@ def train_further(
     """Train a network in place, with a learning rate that peaks at ``rate``, and return it."""
     rng = np.random.default_rng(seed)
     network.to(memory_format=torch.channels_last)
-    is_fast = torch.backends.cpu.get_cpu_capability() == "AVX512"  # AVX2 only emulates bfloat16
     kept = deque((_example(next(scenes)) for _ in range(min(steps, 200))), SCENES_KEPT)
 
     def loss_at(step: int) -> torch.Tensor:
@@ -67,7 +66,7 @@ def train_further(
         count, size = BATCHES[step % len(BATCHES)]
         crops = [_crop(kept[k], size, rng) for k in rng.integers(len(kept), size=count)]
         maps, *truth = (torch.from_numpy(np.stack(layer)) for layer in zip(*crops, strict=True))
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_fast):
+        with fast_numbers():
             pixels, nodes = network(maps.contiguous(memory_format=torch.channels_last))
         return loss_of(pixels.float(), nodes.float(), *truth)
 
