@@ -89,8 +89,12 @@ def calibration():
     return markdown_table(["Confidence", "Simulated, untidy", "OSD", "Uncropped frames"], rows)
 
 
+def _steps():
+    return pd.read_csv(BENCHMARK_TABLES / "scene_steps.csv").set_index(["without", "set"])
+
+
 def steps():
-    table = pd.read_csv(BENCHMARK_TABLES / "scene_steps.csv").set_index(["without", "set"])
+    table = _steps()
     found, sizes = ["whole", "false_parts"], ["sizes_within_5_mm", "guessed", "wrong_sizes"]
     sets = {"real": "Real", "simulated": "Simulated", "capped": "Capped"}
     rows = [
@@ -108,8 +112,7 @@ def steps():
 
 
 def limits_hold():
-    table = pd.read_csv(BENCHMARK_TABLES / "scene_steps.csv").set_index(["without", "set"])
-    row = table.loc["nothing", "simulated"]
+    row = _steps().loc["nothing", "simulated"]
     return f"{100 * row['held'] / row['sizes']:.0f}% of {row['sizes']:,.0f} simulated sizes"
 
 

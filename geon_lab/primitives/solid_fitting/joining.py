@@ -168,8 +168,11 @@ def split_segments(
     frame, result, trials = namer.frame, [], []
     for whole in candidates:
         is_poor = whole.fit and whole.fit.inliers < POOR_INLIERS and whole.confidence > CONFIDENCE
-        is_mixed = np.sort(frame.kinds(whole.region.is_own)[1:-1])[-2] > SECOND_SHAPE
-        is_worth_it = is_poor and is_mixed and len(whole.region.pixels) > PIXELS
+        is_worth_it = (
+            is_poor
+            and len(whole.region.pixels) > PIXELS
+            and np.sort(frame.kinds(whole.region.is_own)[1:-1])[-2] > SECOND_SHAPE
+        )
         second = _second_half(frame, whole.region) if is_worth_it else None
         if second is None:
             result.append(whole)

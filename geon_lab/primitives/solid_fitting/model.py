@@ -83,11 +83,8 @@ def nearest_faces(model: Model, points: np.ndarray) -> tuple[np.ndarray, np.ndar
     faces' own. A face is given as its outward normal in local terms, and then 1 if it is round.
     """
     axes, origin, bounds, radius, taper, bulge = model
-    found, places, faces = (
-        np.empty(len(points)),
-        np.empty((len(points), 3)),
-        np.zeros((len(points), 4)),
-    )
+    found, places = np.empty(len(points)), np.empty((len(points), 3))
+    faces = np.zeros((len(points), 4))
     (a, b, c), (d, e, f), (g, h, j) = axes  # as plain numbers, they stay in the processor
     (low_x, low_y, low_z), (high_x, high_y, high_z) = bounds
     (ox, oy, oz), cosine, is_round = origin, 1 / np.sqrt(1 + taper * taper), not np.isinf(radius)
@@ -184,23 +181,11 @@ def refine(model: Model, points: np.ndarray, tolerance: float, damping: np.ndarr
             # How fast the surface gains on the point: n for a shift, p × n for a turn.
             tx, ty, tz = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
             steepen, flat = widen * (d * nz - z) if taper else 0.0, 1 - faces[i, 3]
-            row = (
-                d,
-                nx,
-                ny,
-                nz,
-                tx,
-                ty,
-                tz,
-                widen,
-                steepen,
-                flat * nx**2,
-                flat * ny**2,
-                flat * nz**2,
-            )
+            row = (nx, ny, nz, tx, ty, tz, widen, steepen, flat * nx**2, flat * ny**2, flat * nz**2)
             root_weight = scale**2 / (scale**2 + d * d)  # Geman and McClure's
+            rows[0, i] = root_weight * d
             for j in range(len(row)):
-                rows[j, i] = root_weight * row[j]
+                rows[1 + j, i] = root_weight * row[j]
         products = rows[1 : count + 1] @ rows[: count + 1].T  # JᵀWd in the first column, then JᵀWJ
         for j in range(count):
             products[j, j + 1] += damping[j]
