@@ -1,12 +1,7 @@
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from geon_lab.trajectories.recognizer import ViewRecognizer
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))  # for its `changes`
 
 
 def draw_toy(kind, angle, background=0, size=64):
